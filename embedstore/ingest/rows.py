@@ -1,0 +1,63 @@
+"""What every reader yields, and the options and limits that all of them share."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pyarrow as pa
+
+MAX_DOCUMENT_BYTES = 512 * 2**20
+BATCH_BYTES = 16 * 2**20
+
+Split = Literal["line", "paragraph", "file"]
+
+# given: the user's own id. path: a file's path. content: source, text and which copy of it.
+# fresh: a new id on every add.
+Identity = Literal["given", "path", "content", "fresh"]
+
+ROWS = pa.schema(
+    [
+        ("id", pa.large_string()),  # null under the identities `content` and `fresh`
+        ("piece", pa.int32()),  # 1, 2, ... within a split record that has an id; otherwise null
+        ("text", pa.large_string()),  # valid UTF-8; null if empty or if `tokens` is given
+        ("tokens", pa.large_list(pa.large_string())),  # null unless the row came as a list
+        ("metadata", pa.large_string()),  # a JSON object, or null
+        ("source", pa.large_string()),  # the file, relative to the store's folder, or the origin
+        ("row", pa.int64()),  # the line or row in the source, from 1, for messages
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """About `BATCH_BYTES` of rows in the schema `ROWS`, all read in the same way."""
+
+    rows: pa.Table
+    identity: Identity
+    origin: str
+    """What the user named: `posts.csv`, `posts/`, `<stdin>`, `<python>` or `<sql ...>`."""
+    split: Split
+    """`file` if records were left whole."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to find documents in a source. Whatever is left unset is inferred."""
+
+    text: tuple[str, ...] = ()
+    id: str | None = None
+    split: Split | None = None
+    group: str | None = None
+    order: str | None = None
+
+
+@dataclass
+class ReadLog:
+    """What the readers have to tell once their batches are used up."""
+
+    origins: list[str] = field(default_factory=list)
+    """Every origin that was read, even one without rows. A folder's ends in a slash."""
+    notes: list[str] = field(default_factory=list)
+    """How the input was read, as sentences for the user."""
+    skipped_files: int = 0
+    baskets: bool = False
+    """Whether the rows came from a list column or `group`, which makes a new store hold items."""
