@@ -1,0 +1,77 @@
+"""How many threads and how much memory the work may use, and the one way work is spread."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self, TypeVar
+
+import psutil
+
+from embedstore.errors import UsageError
+
+DEFAULT_MEMORY_SHARE = 0.6
+MIN_MEMORY = 10**9
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Limits for DuckDB, BLAS and the kernels together. Neither one changes any result."""
+
+    threads: int
+    memory: int
+    """Bytes, for the whole process."""
+
+    @classmethod
+    def of(cls, threads: int | None = None, memory_limit: int | str | None = None) -> Self:
+        """Take what is not given from the machine: every usable core and a share of the memory."""
+        if threads is None:
+            usable = getattr(os, "sched_getaffinity", None)
+            threads = len(usable(0)) if usable else os.cpu_count() or 1
+        elif threads < 1:
+            raise UsageError(f"threads must be at least 1, not {threads}.")
+        if memory_limit is None:
+            share = int(psutil.virtual_memory().total * DEFAULT_MEMORY_SHARE)
+            return cls(threads, max(share, MIN_MEMORY))
+        memory = _parse_size(memory_limit) if isinstance(memory_limit, str) else memory_limit
+        if memory < MIN_MEMORY:
+            raise UsageError(f"The memory limit must be at least 1GB, not {memory_limit}.")
+        return cls(threads, memory)
+
+    def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+        """Call `function` on each item, in threads. It gains only if it releases the GIL."""
+        items = list(items)
+        if min(self.threads, len(items)) <= 1:
+            return [function(item) for item in items]
+        pool = ThreadPoolExecutor(self.threads)
+        try:
+            return list(pool.map(function, items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    @contextmanager
+    def blas(self, threads: int | None = None) -> Iterator[None]:
+        """Limit the BLAS libraries that are loaded, by default to `self.threads`."""
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(threads or self.threads):
+            yield
+
+
+def slices(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into consecutive slices of at most `size`."""
+    return [slice(*pair) for pair in pairwise([*range(0, length, size), length])]
+
+
+def _parse_size(size: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt])(i?)b?", size.strip().lower())
+    if not match:
+        raise UsageError(f"The memory limit {size!r} is not a size such as 4GB or 1500MB.")
+    number, prefix, binary = match.groups()
+    return int(float(number) * (1024 if binary else 1000) ** ("kmgt".index(prefix) + 1))
