@@ -1,0 +1,39 @@
+"""What both kinds of settings share: JSON, comparison and the checks on single values."""
+
+import json
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from embedstore.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A frozen record of plain values."""
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text).items()
+        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in fields})
+
+    def differences(self, other: Self) -> dict[str, tuple[Any, Any]]:
+        """Map the name of each setting that differs to its value here and in `other`."""
+        theirs = asdict(other)
+        return {name: (v, theirs[name]) for name, v in asdict(self).items() if v != theirs[name]}
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def check_range(name: str, value: object, low: int, high: int | None = None) -> None:
+    """Require a whole number from `low` to `high`."""
+    whole = isinstance(value, int) and not isinstance(value, bool)
+    if not (whole and isinstance(value, int) and low <= value <= (value if high is None else high)):
+        bounds = f"at least {low}" if high is None else f"from {low} to {high:,}"
+        raise UsageError(f"{name} must be a whole number {bounds}, not {value!r}.")
