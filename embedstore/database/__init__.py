@@ -1,0 +1,1 @@
+"""Connections, locks, transactions, format versions, and running the files in sql/."""
