@@ -7,11 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import psutil
 
 from embedstore.errors import UsageError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 DEFAULT_MEMORY_SHARE = 0.6
 MIN_MEMORY = 10**9
@@ -67,6 +70,13 @@ class Resources:
 def slices(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into consecutive slices of at most `size`."""
     return [slice(*pair) for pair in pairwise([*range(0, length, size), length])]
+
+
+def balanced_slices(costs: "NDArray[Any]", budget: float) -> list[slice]:
+    """Cut items into consecutive slices that cost `budget` each, give or take their last item."""
+    groups = (costs.cumsum() - costs) // budget
+    cuts = ((groups[1:] != groups[:-1]).nonzero()[0] + 1).tolist()
+    return [slice(*pair) for pair in pairwise([0, *cuts, len(costs)])] if len(costs) else []
 
 
 def _parse_size(size: str) -> int:

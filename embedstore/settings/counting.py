@@ -15,6 +15,7 @@ WEIGHTINGS = ("harmonic", "ramp", "flat")
 TOKENIZERS = ("words", "whitespace", "icu")
 DEFAULT_WINDOW = 5
 MAX_WINDOW = 100
+MAX_PHRASES = 20_000
 MAX_BASKET = 10_000
 """Distinct tokens in one basket. At this size it holds 50 million pairs."""
 MAX_TOKEN_LENGTH = 100

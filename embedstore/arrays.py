@@ -1,0 +1,76 @@
+"""Move columns between numpy and Arrow.
+
+`pyarrow.array` and `to_numpy` import pandas wherever it is installed, which takes longer than a
+small add. These go through the buffers instead, and copy nothing that is contiguous.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def to_arrow(values: NDArray[Any]) -> pa.Array:
+    """A column of numbers or booleans."""
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
+    buffer = pa.py_buffer(np.ascontiguousarray(data))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A column of numbers or booleans without nulls. Treat the result as read-only."""
+    column = whole(column)
+    if pa.types.is_boolean(column.type):
+        return to_numpy(column.cast(pa.uint8())).view(bool)
+    kind = np.dtype(column.type.to_pandas_dtype())
+    if not len(column):
+        return np.empty(0, kind)
+    return np.frombuffer(column.buffers()[1], kind, len(column), column.offset * kind.itemsize)
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
+
+
+def table(**columns: NDArray[Any] | pa.Array | pa.ChunkedArray) -> pa.Table:
+    arrays = [to_arrow(c) if isinstance(c, np.ndarray) else c for c in columns.values()]
+    return pa.Table.from_arrays(arrays, names=list(columns))
+
+
+def strings(texts: Iterable[str]) -> pa.Array:
+    """A column of Python strings. A lone surrogate becomes a question mark."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    return packed_strings(offsets, b"".join(encoded))
+
+
+def packed_strings(offsets: NDArray[np.int64], data: bytes | NDArray[np.uint8]) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
+
+
+def lists(offsets: NDArray[np.int64], values: pa.Array) -> pa.Array:
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets))]
+    kind = pa.large_list(values.type)
+    return pa.Array.from_buffers(kind, len(offsets) - 1, buffers, children=[values])
+
+
+def flattened(column: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int64]]:
+    """The values and n + 1 offsets of a column of lists that has no null rows."""
+    column = whole(column)
+    if not len(column):
+        return column.values[:0], np.zeros(1, np.int64)
+    offsets = to_numpy(column.offsets).astype(np.int64)
+    return column.values[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

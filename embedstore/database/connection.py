@@ -1,0 +1,109 @@
+"""An open DuckDB connection that runs the files in sql/, and DuckDB's errors made ours."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+import duckdb
+
+from embedstore.database.statements import statement
+from embedstore.errors import EmbedstoreError, QueryError, StoreError
+from embedstore.resources import Resources
+from embedstore.settings import CountSettings
+
+SAFE_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "storage_compatibility_version": "v1.4.0",  # so that 1.x clients can open the file
+    "arrow_large_buffer_size": True,
+}
+_DUCKDB_MEMORY_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Info:
+    """The row of `_store.info`."""
+
+    settings: CountSettings
+    stamp: UUID
+    revision: int
+    documents_changed: int
+    tokens_changed: int
+    next_word_id: int
+
+
+class Connection:
+    """Use it from one thread, and read each result before the next statement."""
+
+    def __init__(self, raw: duckdb.DuckDBPyConnection) -> None:
+        self.raw = raw
+
+    def limit(self, resources: Resources) -> None:
+        memory = int(resources.memory * _DUCKDB_MEMORY_SHARE)
+        self.raw.execute(f"SET threads = {resources.threads}; SET memory_limit = '{memory}B'")
+        self.raw.execute("SET enable_progress_bar = false")
+
+    def execute(self, sql: str, values: Any = None) -> duckdb.DuckDBPyConnection:
+        return self.raw.execute(sql, values)
+
+    def run(
+        self, name: str, values: Mapping[str, Any] | None = None, /, **fragments: object
+    ) -> duckdb.DuckDBPyConnection:
+        """Run the statements of `sql/<name>.sql`, and return the last one's result.
+
+        `values` are bound to its `$parameters`, and `fragments` fill its `{placeholders}`.
+        """
+        try:
+            for step in self.raw.extract_statements(statement(name, **fragments)):
+                bound = {key: (values or {})[key] for key in step.named_parameters}
+                self.raw.execute(step, bound or None)
+        except duckdb.Error as error:
+            error.add_note(f"in sql/{name}.sql")
+            raise
+        return self.raw
+
+    def value(self, sql: str, values: Any = None) -> Any:
+        """The first column of a query's first row, or None if it has no rows."""
+        rows = self.raw.execute(sql, values).fetchall()
+        return rows[0][0] if rows else None
+
+    def arrow(self, sql: str, values: Any = None) -> Any:
+        """A query's whole result as an Arrow table."""
+        return self.raw.sql(sql, params=values).to_arrow_table()
+
+    @contextmanager
+    def tables(self, **tables: Any) -> Iterator[None]:
+        """Let SQL read Arrow tables or streams under these names."""
+        for name, table in tables.items():
+            self.raw.register(name, table)
+        yield
+        for name in tables:  # after an error the connection is closed instead
+            self.raw.unregister(name)
+
+    def info(self) -> Info:
+        query = "SELECT * EXCLUDE (format_version) FROM _store.info"
+        settings, *rest = self.raw.execute(query).fetchall()[0]
+        return Info(CountSettings.from_json(settings), *rest)
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """Raise DuckDB's errors as ours, and an interrupted query as `KeyboardInterrupt`."""
+    try:
+        yield
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except RuntimeError as error:
+        if "Query interrupted" in str(error):
+            raise KeyboardInterrupt from error
+        raise
+    except duckdb.OutOfMemoryException as error:
+        cause = str(error).splitlines()[0]
+        raise EmbedstoreError(f"{cause}\nRaise --memory-limit, or lower --threads.") from error
+    except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+        raise StoreError(str(error)) from error
+    except duckdb.Error as error:
+        raise QueryError(str(error)) from error

@@ -1,0 +1,55 @@
+"""Create a store's tables and macros, and keep its format up to date."""
+
+from pathlib import Path
+
+import duckdb
+
+from embedstore.database.connection import Connection
+from embedstore.database.statements import statement
+from embedstore.database.tokenizing import tokenizer_macros
+from embedstore.errors import StoreError
+from embedstore.settings import CountSettings
+
+FORMAT_VERSION = 1
+"""Version n is reached from n - 1 by `sql/migrations/<n>.sql`."""
+
+
+def create_schema(connection: Connection, settings: CountSettings) -> None:
+    connection.run(
+        "schema/tables",
+        {"version": FORMAT_VERSION, "settings": settings.to_json()},
+        document_columns=statement("schema/document_columns"),
+    )
+    apply_settings(connection, settings)
+
+
+def apply_settings(connection: Connection, settings: CountSettings) -> None:
+    """Record the settings, and create the views and macros that depend on them."""
+    connection.execute("UPDATE _store.info SET settings = ?", [settings.to_json()])
+    connection.run("schema/counts", symmetric=settings.symmetric, scale=settings.scale)
+    connection.execute(tokenizer_macros(settings))
+    connection.run("schema/macros")
+
+
+def format_version(connection: Connection, path: Path) -> int:
+    """The store's version. Refuses other databases, and stores newer than this code."""
+    try:
+        version = connection.value("SELECT format_version FROM _store.info")
+    except (duckdb.CatalogException, duckdb.BinderException):
+        version = None
+    if not isinstance(version, int) or version < 1:
+        raise StoreError(f"{path} is not a store. Check the path, and the order of the arguments.")
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format version {version}, and this embedstore reads up to "
+            f"{FORMAT_VERSION}. Upgrade embedstore."
+        )
+    return version
+
+
+def migrate(connection: Connection, version: int) -> None:
+    """Bring a store from `version` up to date, within the caller's transaction."""
+    for step in range(version + 1, FORMAT_VERSION + 1):
+        connection.run(f"migrations/{step}")
+    connection.execute("UPDATE _store.info SET format_version = ?", [FORMAT_VERSION])
+    apply_settings(connection, connection.info().settings)

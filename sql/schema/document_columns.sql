@@ -1,0 +1,13 @@
+
+    id VARCHAR,
+    record VARCHAR,      -- the id of the whole, if this is a piece of a record that has one
+    text VARCHAR USING COMPRESSION zstd,
+    separator VARCHAR,   -- what joins the tokens in text, if the document came as a list
+    source VARCHAR,
+    source_row BIGINT,   -- the line or row where it was first seen
+    metadata JSON,
+    identity VARCHAR,    -- given, path, content or fresh
+    split VARCHAR,       -- line, paragraph or file
+    digest UUID,         -- MD5 of separator and text
+    token_count BIGINT,
+    tokens INTEGER[]     -- word ids as they were counted, which is what a removal subtracts

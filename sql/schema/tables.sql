@@ -1,0 +1,66 @@
+-- The tables of a new store. Those named recent_* take small changes, because appending to a large
+-- table makes DuckDB rewrite its last row group.
+CREATE SCHEMA _store;
+
+-- One row.
+CREATE TABLE _store.info (
+    format_version INTEGER NOT NULL,
+    settings JSON NOT NULL,
+    stamp UUID NOT NULL,              -- new with every write
+    revision BIGINT NOT NULL,         -- grows whenever the counts change
+    documents_changed BIGINT NOT NULL, -- documents ever written or deleted
+    tokens_changed BIGINT NOT NULL,   -- tokens ever added or subtracted
+    next_word_id INTEGER NOT NULL     -- ids are never reused
+);
+
+-- One row per document, in one of the two tables.
+CREATE TABLE _store.documents ({document_columns});
+CREATE TABLE _store.recent_documents ({document_columns});
+CREATE VIEW _store.all_documents AS
+SELECT * FROM _store.documents UNION ALL SELECT * FROM _store.recent_documents;
+
+-- One row per word that occurs, in one of the two tables. The totals are n(w) and n(c).
+CREATE TABLE _store.words (
+    word_id INTEGER, word VARCHAR, count BIGINT, word_total BIGINT, context_total BIGINT
+);
+CREATE TABLE _store.recent_words AS FROM _store.words;
+CREATE VIEW _store.all_words AS
+SELECT * FROM _store.words UNION ALL SELECT * FROM _store.recent_words;
+
+-- One row per pair, grouped by word, with its weight in fixed point. Under a symmetric window
+-- only the half with word_id >= context_id is kept.
+CREATE TABLE _store.pairs (word_id INTEGER, context_id INTEGER, weight BIGINT);
+-- Signed changes that are not yet folded into pairs. A pair may have many rows.
+CREATE TABLE _store.recent_pairs AS FROM _store.pairs;
+
+-- One row per set of vectors, with the values of _store.info that it was computed from.
+CREATE TABLE _store.vector_sets (
+    name VARCHAR, stamp UUID, settings JSON, started_at TIMESTAMP,
+    revision BIGINT, documents_changed BIGINT, tokens_changed BIGINT
+);
+-- One row per set and word: its row in the set's arrays, and its count at the last refresh.
+CREATE TABLE _store.vector_words (name VARCHAR, position INTEGER, word VARCHAR, count BIGINT);
+-- What a warm refresh starts from: arrays in NumPy's .npy format, cut into parts.
+CREATE TABLE _store.vector_state (
+    name VARCHAR, array_name VARCHAR, per_word BOOLEAN, part INTEGER,
+    bytes BLOB USING COMPRESSION uncompressed
+);
+-- One row per word that a set's last refresh found new, lost or moved.
+CREATE TABLE _store.vector_changes (
+    name VARCHAR, word VARCHAR, change VARCHAR, count BIGINT, neighbors_kept DOUBLE,
+    neighbors_gained VARCHAR[], neighbors_lost VARCHAR[]
+);
+
+CREATE VIEW documents AS SELECT id, text, source, metadata FROM _store.all_documents;
+CREATE VIEW unigrams AS SELECT word, count FROM _store.all_words;
+
+-- The default set. Each refresh replaces it, with its own dimension.
+CREATE TABLE vectors (word VARCHAR, vector FLOAT[1]);
+
+-- One row per refresh.
+CREATE TABLE refreshes (
+    vectors VARCHAR, refreshed_at TIMESTAMP, settings JSON,
+    documents BIGINT, tokens BIGINT, words BIGINT, dim INTEGER, singular_values DOUBLE[]
+);
+
+INSERT INTO _store.info VALUES ($version, $settings, uuid(), 0, 0, 0, 0);

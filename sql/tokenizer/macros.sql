@@ -1,0 +1,12 @@
+-- The one tokeniser. A store keeps these macros, and Python runs the same ones.
+
+-- A word or a text as the corpus spells it.
+CREATE OR REPLACE MACRO _store.normalize(text) AS
+{normalized};
+
+-- The tokens of a text, before phrases and stop words.
+CREATE OR REPLACE MACRO _store.split(text) AS
+{split};
+
+CREATE OR REPLACE MACRO tokenize(text) AS
+{tokens};
