@@ -74,3 +74,10 @@ def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def frozen(values: NDArray[Any]) -> NDArray[Any]:
+    """A read-only view, as Arrow gives. numba would compile once more for a writable array."""
+    view = values.view()
+    view.flags.writeable = False
+    return view

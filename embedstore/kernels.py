@@ -1,9 +1,12 @@
 """The one way that a hot loop is compiled."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -17,3 +20,19 @@ def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
     """
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     return cast(Callable[_Parameters, _Result], compiled)
+
+
+def _prefetch(typer: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        number = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])  # read, keep, data
+
+    return numba.void(array, index), generate
+
+
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+"""In a kernel, `prefetch(array, index)` starts loading an element that is needed soon."""

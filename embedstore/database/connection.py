@@ -1,7 +1,7 @@
 """An open DuckDB connection that runs the files in sql/, and DuckDB's errors made ours."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -83,10 +83,26 @@ class Connection:
         for name in tables:  # after an error the connection is closed instead
             self.raw.unregister(name)
 
+    def insert(self, table: str, rows: Any) -> None:
+        """Append an Arrow table, matching columns by name."""
+        if len(rows):
+            with self.tables(inserted_rows=rows):
+                self.raw.execute(f"INSERT INTO {table} BY NAME FROM inserted_rows")
+
+    def clear(self, table: str) -> None:
+        self.raw.execute(f"DELETE FROM {table}")
+
     def info(self) -> Info:
         query = "SELECT * EXCLUDE (format_version) FROM _store.info"
         settings, *rest = self.raw.execute(query).fetchall()[0]
         return Info(CountSettings.from_json(settings), *rest)
+
+
+@contextmanager
+def in_memory() -> Iterator[Connection]:
+    """A connection to a new, empty database."""
+    with translated_errors(), closing(duckdb.connect(config=SAFE_CONFIG)) as raw:
+        yield Connection(raw)
 
 
 @contextmanager

@@ -49,7 +49,7 @@ class Database:
     @contextmanager
     def read(self, *, allow_files: bool = False) -> Iterator[Connection]:
         """Connect read-only. Writers wait until the block ends, so keep it short."""
-        with self._errors():
+        with self.errors():
             patience = self.patience()
             if self.wait:
                 let_writer_pass(self.path)
@@ -72,7 +72,7 @@ class Database:
     @contextmanager
     def exclusive(self) -> Iterator[Patience]:
         """Keep other writers out, for work that spans more than one connection."""
-        with self._errors():
+        with self.errors():
             patience = self.patience()
             if self._accepted is None or self._accepted != self.signature():
                 # Opening a foreign database for writing could change it, by replaying its log.
@@ -109,7 +109,7 @@ class Database:
     def create(self, settings: CountSettings) -> Iterator[Connection]:
         """Build a new store out of sight, and move it into place if the block succeeds."""
         self._refuse_existing()
-        with self._errors(), workspace(self.path) as folder:
+        with self.errors(), workspace(self.path) as folder:
             built = folder / "store.duckdb"
             with closing(self._connect(built, read_only=False)) as raw:
                 connection = Connection(raw)
@@ -149,6 +149,14 @@ class Database:
             raise StoreError(f"There is no store at {self.name}. Create one with add or init.")
         if not self.path.is_file():
             raise StoreError(f"{self.name} is not a store: it is not a file.")
+
+    def check_target(self) -> None:
+        """Fail early if this is neither a store nor a place for a new one."""
+        if not self.path.exists():
+            self._refuse_existing()
+        elif self._accepted is None:
+            with self.read():
+                pass
 
     def _refuse_existing(self) -> None:
         if self.path.exists():
@@ -190,7 +198,8 @@ class Database:
         return duckdb.connect(path, read_only=read_only, config=config)
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def errors(self) -> Iterator[None]:
+        """Raise failures of DuckDB and of the file system as errors for the user."""
         try:
             with translated_errors():
                 yield

@@ -46,8 +46,7 @@ def _chunks(texts: pa.Array, is_boundary: NDArray[np.bool_]) -> Tokens:
     texts = texts.cast(pa.large_string())
     _, offset_buffer, data_buffer = texts.buffers()
     bounds = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, texts.offset * 8).copy()
-    data = np.frombuffer(data_buffer or b"", np.uint8)
-    data.flags.writeable = False  # one array type, so one compilation
+    data = arrays.frozen(np.frombuffer(data_buffer or b"", np.uint8))
     size = int(bounds[-1] - bounds[0])
     most = size // 2 + len(texts) + 1  # untouched pages of these arrays cost nothing
     ids, offsets = np.empty(most, np.int32), np.zeros(len(texts) + 1, np.int64)

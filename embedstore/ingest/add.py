@@ -1,0 +1,182 @@
+"""An add: stage the input, plan, count without the write lock, and commit once."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedstore.database.connection import Connection, in_memory
+from embedstore.database.documents import DOCUMENT_TABLES
+from embedstore.database.file import Database, StoreExistsError
+from embedstore.database.schema import create_schema
+from embedstore.ingest.plan import Duplicates, Plan, Policy, make_plan
+from embedstore.ingest.prepare import Preparer, Step, Tokenized, prepare, step_bytes
+from embedstore.ingest.rows import Batch, ReadLog
+from embedstore.ingest.spool import Spool
+from embedstore.ingest.staging import Staged, place
+from embedstore.ingest.tables import settle
+from embedstore.ingest.writing import delete_selected, insert_documents
+from embedstore.settings import CountSettings
+from embedstore.tokenizer import Tokenizer
+
+SMALL_BYTES = 2**22
+"""Less than this is counted under the write lock, which is quicker than planning twice."""
+
+_MEMORY_SHARE = 0.15
+_PREVIEW_ROWS = 5
+_PREVIEW_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How the start of one document is read."""
+
+    place: str
+    id: str | None
+    text: str
+    tokens: list[str]
+    metadata: str | None
+
+
+@dataclass(frozen=True)
+class AddReport:
+    """What became of the input, in documents. Each row is in one of the first five numbers."""
+
+    added: int
+    replaced: int
+    unchanged: int
+    empty: int
+    skipped: int
+    """Duplicates of another source's texts, under `duplicates="skip"`."""
+    removed: int
+    """Stored documents that a synced source or a split record no longer has."""
+    skipped_files: int
+    notes: tuple[str, ...]
+    """How the input was read."""
+    preview: tuple[Preview, ...] = ()
+    """The first documents, after a dry run."""
+
+
+@dataclass
+class Addition:
+    """One add to one store, which it creates if there is none."""
+
+    database: Database
+    sync: bool = False
+    duplicates: Duplicates | None = None
+    dry_run: bool = False
+    preparer: Preparer = prepare
+    log: ReadLog = field(default_factory=ReadLog)
+
+    def from_batches(self, batches: Iterable[Batch]) -> AddReport:
+        def fill(staged: Staged) -> None:
+            with self.database.progress.task("Reading") as advance:
+                for batch in batches:
+                    staged.add_batch(batch)
+                    advance(len(batch.rows))
+
+        return self.run(fill)
+
+    def run(self, fill: Callable[[Staged], None], new: CountSettings | None = None) -> AddReport:
+        """Add what `fill` stages. A new store gets the settings `new`, or suitable defaults."""
+        database = self.database
+        database.check_target()
+        with database.errors(), closing(Staged(database.path.parent, database.resources)) as staged:
+            fill(staged)
+            synced = self.log.origins if self.sync else ()
+            policy = Policy(uuid4().hex, database.path.parent, synced, self.duplicates)
+            new = new or CountSettings().changed(items=self.log.baskets)
+            if self.dry_run:
+                return self._rehearse(staged, policy, new)
+            if not database.path.exists():
+                try:
+                    return self._create(staged, policy, new)
+                except StoreExistsError:
+                    pass  # another process was quicker
+            return self._extend(staged, policy)
+
+    def _create(self, staged: Staged, policy: Policy, settings: CountSettings) -> AddReport:
+        with self.database.create(settings) as connection:
+            plan = make_plan(connection, staged, policy)
+            self._apply(connection, plan, self._steps(staged, plan.written, settings))
+        if settings.items:
+            self.log.notes.append("Created an item store: tokens are verbatim, in baskets.")
+        return self._report(plan)
+
+    def _extend(self, staged: Staged, policy: Policy) -> AddReport:
+        with ExitStack() as stack:
+            early = steps = None
+            if staged.bytes > SMALL_BYTES:
+                with self.database.read() as connection:
+                    early = connection.info().settings, make_plan(connection, staged, policy).written
+                steps = stack.enter_context(
+                    spooled(self.database, self._steps(staged, early[1], early[0]), early[1].sum())
+                )
+            connection = stack.enter_context(self.database.write())
+            settings, plan = connection.info().settings, make_plan(connection, staged, policy)
+            if not (early and early[0] == settings and np.array_equal(early[1], plan.written)):
+                steps = self._steps(staged, plan.written, settings)
+            self._apply(connection, plan, steps or ())
+        return self._report(plan)
+
+    def _steps(
+        self, staged: Staged, written: NDArray[np.bool_], settings: CountSettings
+    ) -> Iterable[Step]:
+        return self.preparer(staged.chunks(written), settings, self.database.resources)
+
+    def _apply(self, connection: Connection, plan: Plan, steps: Iterable[Step]) -> None:
+        resources = self.database.resources
+        with self.database.progress.task("Adding", int(plan.written.sum())) as advance:
+            if plan.deleted:
+                delete_selected(connection, resources)
+            for table in DOCUMENT_TABLES if plan.relabelled else ():
+                connection.run("add/relabel", table=table)
+            insert_documents(connection, steps, advance)
+            settle(connection, resources)
+
+    def _rehearse(self, staged: Staged, policy: Policy, new: CountSettings) -> AddReport:
+        with self._existing_or_empty(new) as connection:
+            settings, plan = connection.info().settings, make_plan(connection, staged, policy)
+        previews = []
+        for rows, keys in zip(staged.heads(_PREVIEW_ROWS), staged.keys(), strict=False):
+            texts = rows["text"].to_pylist()
+            tokens = Tokenizer(settings).tokenize(
+                [text[:_PREVIEW_CHARACTERS] for text in texts],
+                self.database.resources,
+                rows["separator"],
+            )
+            for row, words in enumerate(tokens.to_lists()):
+                name, metadata = keys["id"][row].as_py(), keys["metadata"][row].as_py()
+                text = texts[row][:_PREVIEW_CHARACTERS]
+                previews.append(Preview(place(rows, row), name, text, words, metadata))
+        return replace(self._report(plan), preview=tuple(previews))
+
+    @contextmanager
+    def _existing_or_empty(self, settings: CountSettings) -> Iterator[Connection]:
+        if self.database.path.exists():
+            with self.database.read() as connection:
+                yield connection
+        else:
+            with in_memory() as connection:
+                create_schema(connection, settings)
+                yield connection
+
+    def _report(self, plan: Plan) -> AddReport:
+        counts = plan.added, plan.replaced, plan.unchanged, plan.empty, plan.skipped, plan.removed
+        return AddReport(*counts, self.log.skipped_files, (*self.log.notes, *plan.notes))
+
+
+@contextmanager
+def spooled(database: Database, steps: Iterable[Step], rows: int) -> Iterator[Iterable[Step]]:
+    """Do the counting now, and keep its results for when the write lock is held."""
+    spool: Spool[Step] = Spool(database.path.parent, database.resources.memory * _MEMORY_SHARE)
+    with closing(spool):
+        with database.progress.task("Counting", int(rows)) as advance:
+            for step in steps:
+                spool.append(step, step_bytes(step))
+                advance(len(step.rows) if isinstance(step, Tokenized) else 0)
+            step = None  # type: ignore[assignment]
+        yield spool

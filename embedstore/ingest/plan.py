@@ -1,0 +1,137 @@
+"""Compare staged rows with a store, and guard against counting anything twice by accident."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedstore import arrays
+from embedstore.database.connection import Connection
+from embedstore.errors import InputError
+from embedstore.ingest.staging import Staged
+
+Duplicates = Literal["skip", "keep"]
+
+LONG_TEXT_BYTES = 50
+"""Shorter texts, such as "Thanks!", repeat by chance."""
+DUPLICATE_SHARE = 0.3
+
+_IDENTITIES = {"given": "with ids", "path": "as a file in a folder", "content": "without ids"}
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What an add may do besides adding."""
+
+    salt: str
+    """Makes the ids of documents that are always appended unique."""
+    folder: Path
+    """The store's folder, to which sources are relative."""
+    synced: Sequence[str] = ()
+    """Origins whose stored documents go unless they come again."""
+    duplicates: Duplicates | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Holds for as long as its connection, which has the temporary tables `plan` and `selected`."""
+
+    added: int
+    replaced: int
+    unchanged: int
+    empty: int
+    skipped: int
+    removed: int
+    relabelled: int
+    deleted: int
+    """Stored documents to subtract and delete: those removed, and those whose text is replaced."""
+    written: NDArray[np.bool_]
+    """Which staged rows are to be counted and inserted."""
+    notes: tuple[str, ...]
+
+
+def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
+    """Decide what becomes of each row. Writes to temporary tables only."""
+    connection.run("add/stage")
+    several_turns = False
+    for keys in staged.keys():  # noqa: SIM118
+        several_turns |= bool(keys["turn"][0].as_py())
+        connection.insert("staged", keys)
+    last_turn = "QUALIFY turn = max(turn) OVER (PARTITION BY coalesce(record, id))"
+    connection.run("add/identify", {"salt": policy.salt}, last_turn=last_turn * several_turns)
+    for name, first, second in connection.run("add/conflicts").fetchall():
+        raise InputError(
+            f"The id {name!r} comes twice with different texts ({first} and {second}). "
+            "Choose a column that is unique for --id, or leave it out."
+        )
+    with connection.tables(synced=arrays.table(source=_synced_sources(connection, policy))):
+        connection.run("add/plan")
+        _refuse_other_reading(connection)
+    if collision := connection.value("SELECT min(id) FROM plan WHERE collides"):
+        raise InputError(f"The id {collision!r} names both a record and a piece of a split record.")
+    notes = _judge_duplicates(connection, policy.duplicates)
+    added, replaced, unchanged, empty, skipped, *rest = connection.run("add/summary").fetchall()[0]
+    repeats = staged.rows - added - replaced - unchanged - empty - skipped
+    written = np.zeros(staged.rows, bool)
+    query = "SELECT position FROM plan WHERE action IN ('new', 'rewrite')"
+    written[arrays.to_numpy(connection.arrow(query)[0])] = True
+    removed, relabelled, deleted = rest
+    counts = (added, replaced, unchanged + repeats, empty, skipped, removed, relabelled, deleted)
+    return Plan(*counts, written, notes)
+
+
+def _synced_sources(connection: Connection, policy: Policy) -> object:
+    if not policy.synced:
+        return arrays.strings([])
+
+    def locate(source: str) -> Path:
+        return Path(os.path.normpath(policy.folder / source))
+
+    folders = [locate(origin) for origin in policy.synced if origin.endswith("/")]
+    sources = connection.execute("SELECT DISTINCT source FROM _store.all_documents").fetchall()
+    return arrays.strings(
+        source
+        for (source,) in sources
+        if source in policy.synced
+        or (not source.startswith("<") and any(map(locate(source).is_relative_to, folders)))
+    )
+
+
+def _refuse_other_reading(connection: Connection) -> None:
+    for source, split, new_split, identity, new_identity in connection.run(
+        "add/read_differently"
+    ).fetchall():
+        before, now = f"with --split {split}", f"with --split {new_split}"
+        if split == new_split:
+            before, now = _IDENTITIES[identity], _IDENTITIES[new_identity]
+        raise InputError(
+            f"{source} was added {before}, and reading it {now} would count it twice. "
+            "Add it as before, or use --sync to replace what is stored from it."
+        )
+
+
+def _judge_duplicates(connection: Connection, choice: Duplicates | None) -> tuple[str, ...]:
+    if choice == "keep" or not connection.value(
+        "SELECT bool_or(identity <> 'given' AND action = 'new') FROM plan"
+    ):
+        return ()
+    found = connection.run("add/duplicates", {"long": LONG_TEXT_BYTES}).fetchall()
+    if choice == "skip":
+        connection.execute(
+            "UPDATE plan SET action = 'skip' WHERE position IN (SELECT position FROM duplicates)"
+        )
+        return ()
+    for collection, repeated, long_texts, other in found:
+        if repeated >= DUPLICATE_SHARE * long_texts and (repeated > 1 or long_texts <= 2):
+            raise InputError(
+                f"{repeated:,} of the {long_texts:,} long texts in {collection} are also in another "
+                f"source, such as {other}. Name a column that identifies rows with --id, or "
+                "choose --duplicates skip or --duplicates keep."
+            )
+    repeated = sum(row[1] for row in found)
+    note = f"Long texts that another source has too, counted again: {repeated:,}."
+    return (note,) if repeated else ()
