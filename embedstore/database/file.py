@@ -124,8 +124,9 @@ class Database:
                 publish(built, self.path)
         self._accepted = self.signature()
 
-    def patience(self) -> Patience:
-        return Patience(Path(self.name), self.wait, self.progress)
+    def patience(self, other: Path | None = None) -> Patience:
+        """The time allowed for getting at this file, or at another on its behalf."""
+        return Patience(other or Path(self.name), self.wait, self.progress)
 
     @property
     def log_path(self) -> Path:

@@ -1,12 +1,16 @@
 """What every reader yields, and the options and limits that all of them share."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 import pyarrow as pa
 
-MAX_DOCUMENT_BYTES = 512 * 2**20
-BATCH_BYTES = 16 * 2**20
+from embedstore.errors import UsageError
+from embedstore.settings.base import check_choice
+
+MAX_DOCUMENT_BYTES = 256 * 2**20
+BATCH_BYTES = 8 * 2**20
+FORMATS = ("text", "csv", "tsv", "json", "jsonl", "parquet", "excel")
 
 Split = Literal["line", "paragraph", "file"]
 
@@ -48,6 +52,22 @@ class ReadOptions:
     split: Split | None = None
     group: str | None = None
     order: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.split is not None:
+            check_choice("split", self.split, get_args(Split))
+        if self.format is not None:
+            check_choice("format", self.format, FORMATS)
+        if self.order and not self.group:
+            raise UsageError("--order needs --group.")
+        if self.group and (self.id or self.split or len(self.text) > 1):
+            raise UsageError("--group takes one --text column, and neither --id nor --split.")
+        if self.delimiter is not None and len(self.delimiter) != 1:
+            raise UsageError(f"The delimiter must be one character, not {self.delimiter!r}.")
 
 
 @dataclass
@@ -61,3 +81,7 @@ class ReadLog:
     skipped_files: int = 0
     baskets: bool = False
     """Whether the rows came from a list column or `group`, which makes a new store hold items."""
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes and len(self.notes) < 20:
+            self.notes.append(sentence)

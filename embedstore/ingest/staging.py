@@ -13,8 +13,7 @@ from embedstore.errors import InputError
 from embedstore.ingest.rows import Batch
 from embedstore.ingest.spool import Spool
 from embedstore.resources import Resources
-from embedstore.settings import CountSettings
-from embedstore.tokenizer.tokenizer import scratch
+from embedstore.tokenizer.tokenizer import select
 
 CONTENT = ["text", "separator", "source", "source_row", "metadata", "identity", "split"]
 """The columns that go into the store as they are."""
@@ -55,8 +54,7 @@ class Staged:
         rows = rows.select([*CONTENT, "id", "piece", "origin"])
         text = pc.fill_null(rows["text"], arrays.strings([""])[0]) if rows["text"].null_count else None
         rows = rows if text is None else rows.set_column(0, "text", text)
-        with scratch(CountSettings()) as connection, connection.tables(batch=rows):
-            digests = connection.arrow(f"SELECT {statement('add/digest')} FROM batch")[0]
+        digests = select(f"SELECT {statement('add/digest')} FROM batch", rows)[0]
         added = arrays.table(
             turn=np.full(len(rows), turn, np.int32),
             digest=digests,
@@ -112,8 +110,7 @@ def place(rows: pa.Table, index: int) -> str:
 
 
 def _join_tokens(rows: pa.Table) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    with scratch(CountSettings()) as connection, connection.tables(batch=rows):
-        joined = connection.arrow(statement("add/join_tokens"))
+    joined = select(statement("add/join_tokens"), rows)
     broken = np.flatnonzero(arrays.to_numpy(joined["has_separator"]))
     if len(broken):
         raise InputError(f"{place(rows, broken[0])}: a token holds the control character U+001F.")

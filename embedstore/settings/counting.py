@@ -10,6 +10,7 @@ from typing import Literal, Self, TypedDict, Unpack
 from embedstore.errors import InputError, UsageError
 from embedstore.settings.base import Settings, check_choice, check_range
 from embedstore.settings.stopwords import ENGLISH
+from embedstore.textfiles import read_lines
 
 WEIGHTINGS = ("harmonic", "ramp", "flat")
 TOKENIZERS = ("words", "whitespace", "icu")
@@ -139,8 +140,6 @@ def _read_stopwords(source: str | os.PathLike[str] | Iterable[str]) -> tuple[str
     if source == "none":
         return ()
     if isinstance(source, str | os.PathLike):
-        from embedstore.settings.files import read_lines
-
         if not Path(source).is_file():
             raise InputError(f"Stop words must be english, none or a file; {source} is not a file.")
         source = read_lines(source)

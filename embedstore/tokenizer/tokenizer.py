@@ -1,7 +1,7 @@
 """Run the tokeniser's SQL over columns of text."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -108,8 +108,7 @@ class Tokenizer:
         return arrays.whole(self._select("_store.normalize(text)", texts))
 
     def _select(self, expression: str, texts: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
-        with scratch(self.settings) as connection, connection.tables(texts=arrays.table(text=texts)):
-            return connection.arrow(f"SELECT {expression} FROM texts")[0]
+        return select(f"SELECT {expression} FROM batch", arrays.table(text=texts), self.settings)[0]
 
 
 def normalized_settings(settings: CountSettings, resources: Resources) -> CountSettings:
@@ -132,13 +131,13 @@ def normalized_settings(settings: CountSettings, resources: Resources) -> CountS
     )
 
 
-@contextmanager
-def scratch(settings: CountSettings) -> Iterator[Connection]:
-    """A connection to an empty database in memory that has the tokeniser's macros."""
-    shared = _macro_database(replace(settings, stopwords=(), phrases=()))
+def select(query: str, batch: pa.Table, settings: CountSettings | None = None) -> pa.Table:
+    """Run a query over the table `batch`, on this thread, with the tokeniser's macros at hand."""
+    shared = _macro_database(replace(settings or CountSettings(), stopwords=(), phrases=()))
     with translated_errors(), closing(shared.cursor()) as cursor:
         cursor.execute("SET enable_progress_bar = false")
-        yield Connection(cursor)
+        cursor.register("batch", batch)
+        return Connection(cursor).arrow(query)
 
 
 @lru_cache(maxsize=8)

@@ -1,0 +1,162 @@
+"""CSV files and Excel sheets: rows of cells under a header that need not be the first row."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from embedstore import arrays
+from embedstore.errors import InputError
+from embedstore.ingest.readers.columns import PLAIN_NAMES, distinct_names, spelling
+from embedstore.ingest.readers.records import Columns, Source
+from embedstore.ingest.rows import BATCH_BYTES, MAX_DOCUMENT_BYTES, ReadLog, ReadOptions
+from embedstore.textfiles import runs
+
+Row = tuple[int, list[str]]
+"""The line that a row starts on, and its cells."""
+
+_DELIMITERS = ",;\t|"
+_HEAD_ROWS = 30
+_SAMPLE_CHARACTERS = 2**14
+
+
+def read_csv(
+    blocks: Iterable[str], source: Source, options: ReadOptions, log: ReadLog, tabs: bool
+) -> Iterator[Columns]:
+    texts = runs(blocks, source.name, 2**18, MAX_DOCUMENT_BYTES)
+    start = next(texts, "")
+    delimiter, skipped = options.delimiter, 0
+    if start.startswith("sep=") and start[5:6] == "\n":  # Excel's way to name the delimiter
+        delimiter, start, skipped = delimiter or start[4], start[6:], 1
+    dialect = _dialect(start[:_SAMPLE_CHARACTERS], delimiter, tabs)
+    lines = (f"{line}\n" for text in chain([start], texts) for line in split_lines(text))
+    return _columns(_rows(lines, dialect, source, skipped), source, options, log)
+
+
+def read_excel(data: bytes, source: Source, options: ReadOptions, log: ReadLog) -> Iterator[Columns]:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        names = [options.sheet] if options.sheet else book.sheet_names
+        sheets = [book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in names]
+        filled = [sheet for sheet in sheets if sheet.height]
+        tables = [sheet.to_arrow() for sheet in filled[:1]]
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"Cannot read {source.name}: {str(error).splitlines()[0]}") from error
+    if len(filled) > 1:
+        listed = ", ".join(sheet.name for sheet in filled)
+        raise InputError(f"{source.name} has several sheets. Name one with --sheet: {listed}.")
+    for table in tables:
+        rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+        cells = ([(cell or "").replace("\r\n", "\n") for cell in row] for row in rows)
+        yield from _columns(enumerate(cells, 1), source, options, log)
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, this cuts at line feeds only."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _dialect(sample: str, delimiter: str | None, tabs: bool) -> type[csv.Dialect]:
+    import clevercsv
+
+    sample = sample.rpartition("\n")[0] or sample
+    found = clevercsv.Detector().detect(sample, delimiter or _DELIMITERS) if sample.strip() else None
+    if delimiter is None and tabs and "\t" in sample:
+        delimiter = "\t"
+    delimiter = delimiter or (found and found.delimiter) or ("\t" if tabs else ",")
+    unquoted = delimiter == "\t" and '"' in sample and found and found.quotechar != '"'
+    settings = {
+        "delimiter": delimiter,
+        "quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+        "escapechar": "\\" if found and found.escapechar == "\\" and '\\"' in sample else None,
+        "skipinitialspace": True,
+        "strict": True,
+    }
+    return type("Dialect", (csv.excel,), settings)
+
+
+def _rows(
+    lines: Iterable[str], dialect: type[csv.Dialect], source: Source, skipped: int
+) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
+    reader = csv.reader(lines, dialect)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{source.name}, line {line}: a quote is not closed, or not doubled within a quoted "
+            f"value ({error})."
+        ) from error
+
+
+def _columns(
+    rows: Iterator[Row], source: Source, options: ReadOptions, log: ReadLog
+) -> Iterator[Columns]:
+    head = list(islice(rows, _HEAD_ROWS))
+    if not any(_filled(cells) for _, cells in head):
+        return
+    at = _header_place([cells for _, cells in head], options)
+    if any(_filled(cells) for _, cells in head[:at]):
+        log.note(f"{source.name}: the header is on line {head[at][0]}; what is above is left out.")
+    header = head[at][1]
+    width = max(place for place, cell in enumerate(header, 1) if cell.strip())
+    if width == 1 and not options.delimiter and any(mark in header[0] for mark in _DELIMITERS[1:]):
+        raise InputError(f"{source.name}: cannot tell the columns apart. Name the --delimiter.")
+    names = distinct_names(header)
+    places, held, size = [], [], 0
+    for line, cells in chain(head[at + 1 :], rows):
+        if len(cells) != len(header) or cells == header:
+            cells = _fitted(cells, header, width, f"{source.name}, line {line}", log)
+        places.append(line)
+        held.append(cells)
+        size += sum(map(len, cells)) + 16
+        if size > BATCH_BYTES:
+            yield _table(source, names, width, places, held)
+            places, held, size = [], [], 0
+    yield _table(source, names, width, places, held)
+
+
+def _header_place(head: list[list[str]], options: ReadOptions) -> int:
+    """The first row that names the text's column and has only sparser rows, titles, above it."""
+    wanted = {spelling(name) for name in options.text or PLAIN_NAMES}
+    counts = [_filled(cells) for cells in head]
+    for place, cells in enumerate(head):
+        below_titles = max(counts[:place], default=0) < counts[place] or max(counts) <= 2
+        if below_titles and wanted & set(map(spelling, cells)):
+            return place
+    enough = 2 if sum(count > 1 for count in counts) > len(head) / 2 else 1
+    return next(place for place, count in enumerate(counts) if count >= enough)
+
+
+def _fitted(cells: list[str], header: list[str], width: int, place: str, log: ReadLog) -> list[str]:
+    if cells == header and width > 1:
+        log.note("Repeats of the header count as empty rows.")
+        return []
+    if not _filled(cells):
+        return []
+    if len(cells) < width or _filled(cells[len(header) :]):
+        raise InputError(
+            f"{place}: the row has {len(cells)} values, but the header has {width}. Quote values "
+            "that hold the delimiter or a line break, or name the right --delimiter."
+        )
+    return cells[: len(header)]
+
+
+def _table(
+    source: Source, names: list[str], width: int, places: list[int], rows: list[list[str]]
+) -> Columns:
+    columns = zip_longest(names, *rows, fillvalue="")
+    kept = [c for place, c in enumerate(columns) if place < width or _filled(c[1:])]
+    table = pa.Table.from_arrays([arrays.strings(c[1:]) for c in kept], [c[0] for c in kept])
+    return Columns.of(source, table, np.array(places, np.int64))
+
+
+def _filled(cells: Iterable[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)

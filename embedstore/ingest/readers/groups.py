@@ -1,0 +1,56 @@
+"""Gather a table with one row per event into one list of items per group."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from embedstore.database.connection import in_memory
+from embedstore.database.statements import literal, statement
+from embedstore.errors import InputError
+from embedstore.ingest.readers.columns import Choice
+from embedstore.ingest.readers.records import Fields, Source, Texts
+from embedstore.tokenizer.tokenizer import select
+
+
+class Groups:
+    """A group's events may be anywhere in the input, so all of them are held until the end."""
+
+    def __init__(self) -> None:
+        self._events: list[pa.Table] = []
+        self._sources: dict[Source, int] = {}
+        self._others: dict[str, str] = {}
+
+    def add(self, records: Fields, choice: Choice) -> None:
+        assert choice.id is not None
+        others = [name for name in records.names if name not in choice.used]
+        for name in others:
+            self._others.setdefault(name, f"m{len(self._others)}")
+        query = statement(
+            "read/events",
+            part=self._sources.setdefault(records.source, len(self._sources)),
+            source=literal(records.source.stored),
+            id=records.value(choice.id),
+            item=records.value(choice.text[0]),
+            order="NULL" if choice.order is None else records.value(choice.order),
+            others="".join(f", {records.value(name)} AS {self._others[name]}" for name in others),
+        )
+        self._events.append(select(query, records.table))
+
+    def baskets(self) -> Iterator[Texts]:
+        if not self._events:
+            return
+        events = pa.concat_tables(self._events, promote_options="default")
+        shared = ", ".join(
+            f"{literal(name)}, if(min({column}) = max({column}), min({column}), NULL)"
+            for name, column in self._others.items()
+        )
+        with in_memory() as connection, connection.tables(events=events):
+            for source, row, value in connection.run("read/bad_order").fetchall():
+                raise InputError(
+                    f"{source}, row {row}: cannot order by {value!r}. --order takes numbers, or "
+                    "dates such as 2024-01-31 14:00. Convert the column with --sql."
+                )
+            connection.run("read/groups", shared=shared)
+            for source, part in self._sources.items():
+                table = connection.arrow(f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}")
+                yield Texts(source, table, "given", "file")

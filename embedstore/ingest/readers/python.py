@@ -1,0 +1,163 @@
+"""Python objects: iterables of texts, token lists or dicts, and data frames."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, groupby, repeat
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from embedstore import arrays
+from embedstore.errors import InputError, UsageError
+from embedstore.ingest.readers.objects import as_json, objects
+from embedstore.ingest.readers.records import Columns, Records, Source, Texts
+from embedstore.ingest.rows import BATCH_BYTES, ReadLog, ReadOptions
+
+_SOURCE = Source.unnamed("<python>")
+_END = object()
+
+Entry = tuple[int, Any, Any, Any]
+"""A document's place, the document, its id and its metadata."""
+
+
+def read_python(
+    documents: Any,
+    options: ReadOptions,
+    log: ReadLog,
+    ids: Iterable[object] | None = None,
+    metadata: Iterable[Mapping[str, object] | None] | None = None,
+) -> Iterator[Records]:
+    log.origins.append(_SOURCE.origin)
+    if isinstance(documents, str | bytes | Mapping) or isinstance(ids, str | bytes):
+        raise UsageError("Give lists, even of one: add([text], ids=[id]). For paths, use add_files.")
+    if (stream := _table_stream(documents)) is not None:
+        if ids is not None or metadata is not None:
+            raise UsageError("A table has its own columns: name the id's column with id=.")
+        yield from read_stream(stream, _SOURCE)
+        return
+    for _, alike in groupby(_entries(documents, ids, metadata), lambda entry: _kind(entry[1])):
+        for entries in _sized(alike):
+            yield _records(entries, options, ids is not None, metadata is not None)
+
+
+def read_stream(stream: Iterable[pa.RecordBatch], source: Source) -> Iterator[Columns]:
+    first = 1
+    for batch in stream:
+        step = max(1, len(batch) * BATCH_BYTES // (batch.nbytes + 1))
+        for start in range(0, len(batch), step):
+            table = pa.Table.from_batches([batch[start : start + step]])
+            yield Columns.of(source, table, first + start)
+        first += len(batch)
+
+
+def _table_stream(documents: Any) -> Iterable[pa.RecordBatch] | None:
+    if (pandas := sys.modules.get("pandas")) and isinstance(documents, pandas.DataFrame):
+        columns = [_pandas_column(column) for _, column in documents.items()]
+        return list(pa.Table.from_arrays(columns, [*map(str, documents.columns)]).to_batches())
+    if isinstance(documents, pa.ChunkedArray) or getattr(documents, "dtype", None) is not None:
+        return None  # a single column
+    if hasattr(documents, "__arrow_c_stream__"):
+        return pa.RecordBatchReader.from_stream(documents)  # type: ignore[no-any-return]
+    if not isinstance(documents, Iterable):
+        raise UsageError(f"Cannot add a {type(documents).__name__}: give texts or a table.")
+    return None
+
+
+def _pandas_column(column: Any) -> pa.Array:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # mixed types
+        return pa.array(column.map(str, na_action="ignore"), from_pandas=True)
+
+
+def _entries(documents: Any, ids: Any, metadata: Any) -> Iterator[Entry]:
+    others = [repeat(None) if given is None else _values(given) for given in (ids, metadata)]
+    for place, document in enumerate(chain(_values(documents), [_END]), 1):
+        extras = [next(other, _END) for other in others]
+        for name, given, extra in zip(("ids", "metadata"), (ids, metadata), extras, strict=True):
+            if given is not None and (extra is _END) != (document is _END):
+                raise InputError(f"The documents and their {name} differ in length.")
+        if document is not _END:
+            yield place, document, extras[0], extras[1]
+
+
+def _values(column: Any) -> Iterator[Any]:
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return (value.as_py() for value in column)
+    return iter(column)
+
+
+def _missing(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    is_nan = isinstance(value, float) and value != value
+    return value is None or is_nan or (pandas is not None and value is pandas.NA)
+
+
+def _kind(document: object) -> str:
+    if isinstance(document, str) or _missing(document):
+        return "text"
+    if isinstance(document, Mapping):
+        return "object"
+    if isinstance(document, Iterable) and not isinstance(document, bytes):
+        return "tokens"
+    raise InputError(f"A document is a text, a list of tokens or a dict, not {document!r:.40}.")
+
+
+def _sized(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """Runs of entries, with their documents made plain: a generator may reuse its objects."""
+    held, size = [], 0
+    for place, document, name, extra in entries:
+        if isinstance(document, str):
+            size += len(document) + 32
+        elif _missing(document):
+            document = ""
+        elif isinstance(document, Mapping):
+            document = _Line(as_json(dict(document)))
+            size += len(document)
+        else:
+            document = list(document)
+            size += 8 * len(document) + 32
+        if not (extra is None or isinstance(extra, Mapping)):
+            raise InputError(f"Document {place}: its metadata must be a dict, not {extra!r:.40}.")
+        held.append((place, document, name, extra and as_json(dict(extra))))
+        if size > BATCH_BYTES:
+            yield held
+            held, size = [], 0
+    if held:
+        yield held
+
+
+class _Line(str):
+    """A dict, as JSON."""
+
+
+def _records(entries: list[Entry], options: ReadOptions, named: bool, labelled: bool) -> Records:
+    places, documents, names, extras = zip(*entries, strict=True)
+    rows = np.array(places)
+    if isinstance(documents[0], _Line):
+        if named or labelled:
+            raise UsageError("Dicts have their own keys: name the id's key with id=.")
+        return objects(_SOURCE, rows, arrays.strings(documents))
+    if options.id or options.text:
+        raise UsageError("id= and text= name columns. For plain texts, give ids=[...].")
+    others = {}
+    if named:
+        spelled = ["" if _missing(name) else str(name).strip() for name in names]
+        if "" in spelled:
+            raise InputError(f"Document {places[spelled.index('')]}: its id is empty.")
+        others["id"] = arrays.strings(spelled)
+    if labelled:
+        others["metadata"] = arrays.strings(extra or "{}" for extra in extras)
+    text = _token_lists(documents) if isinstance(documents[0], list) else arrays.strings(documents)
+    table = Texts.table_of(rows, _SOURCE.stored, text, **others)
+    return Texts(_SOURCE, table, "given" if named else "fresh", options.split or "file")
+
+
+def _token_lists(documents: tuple[list[Any], ...]) -> pa.Array:
+    try:
+        return pa.array(documents, pa.large_list(pa.large_string()))
+    except (pa.ArrowException, UnicodeError):  # numbers, say
+        offsets = arrays.offsets_of(np.fromiter(map(len, documents), np.int64))
+        tokens = ("" if _missing(token) else str(token) for each in documents for token in each)
+        return arrays.lists(offsets, arrays.strings(tokens))

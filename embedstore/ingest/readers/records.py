@@ -1,0 +1,119 @@
+"""A run of records from one source, and the SQL that gets at their fields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from embedstore import arrays
+from embedstore.database.statements import literal
+from embedstore.ingest.rows import Identity, Split
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """For messages: the path as the user would write it."""
+    stored: str
+    """For the store: the path relative to the store's folder."""
+    origin: str
+    identity: Identity
+    """That of rows without an id."""
+
+    @classmethod
+    def unnamed(cls, label: str, identity: Identity = "fresh") -> Self:
+        return cls(label, label, label, identity)
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Documents that need no choice of columns: `row`, `source`, `id`, `text` and `metadata`.
+
+    `text` may be a column of lists.
+    """
+
+    source: Source
+    table: pa.Table
+    identity: Identity
+    split: Split
+    already_split: bool = False
+
+    @staticmethod
+    def table_of(rows: NDArray[Any], source: str, text: pa.Array, **others: pa.Array) -> pa.Table:
+        nulls = pa.nulls(len(rows), pa.large_string())
+        sources = pa.repeat(arrays.strings([source])[0], len(rows))
+        columns = {"row": rows, "source": sources, "id": nulls, "text": text, "metadata": nulls}
+        return arrays.table(**{**columns, **others})
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Records as a table of `row`, `c0`, `c1` and so on, whose real names SQL might not carry."""
+
+    source: Source
+    table: pa.Table
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, source: Source, table: pa.Table, rows: NDArray[Any] | int) -> Self:
+        """`rows` are the records' places in the source, or the first one's."""
+        rows = np.arange(rows, rows + len(table)) if isinstance(rows, int) else rows
+        numbered = {f"c{index}": column for index, column in enumerate(table.columns)}
+        return cls(source, arrays.table(row=rows, **numbered), table.column_names)
+
+    def value(self, name: str) -> str:
+        """SQL for a field as text. Spreadsheets and pandas hold whole numbers as floats."""
+        column = f"c{self.names.index(name)}"
+        kind = self.table[column].type
+        if pa.types.is_floating(kind):
+            return rf"nullif(regexp_replace({column}::VARCHAR, '\.0$', ''), 'nan')"
+        binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+        return f"decode({column})" if binary else f"{column}::VARCHAR"
+
+    def is_list(self, name: str) -> bool:
+        kind = self.table[f"c{self.names.index(name)}"].type
+        return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+    def tokens(self, name: str) -> str:
+        return f"c{self.names.index(name)}::VARCHAR[]"
+
+    def metadata(self, used: Sequence[str]) -> str:
+        pairs = [f"{literal(name)}, c{i}" for i, name in enumerate(self.names) if name not in used]
+        return f"json_object({', '.join(pairs)})::VARCHAR" if pairs else "NULL"
+
+
+@dataclass(frozen=True)
+class Objects:
+    """Records as a table of `row` and `line`, a JSON object or null. Their keys may vary."""
+
+    source: Source
+    table: pa.Table
+    names: Sequence[str]
+    lists: frozenset[str]
+    """The keys whose value is an array, where it is first seen."""
+
+    def value(self, name: str) -> str:
+        return f"json_extract_string(line, {_pointer(name)})"
+
+    def is_list(self, name: str) -> bool:
+        return name in self.lists
+
+    def tokens(self, name: str) -> str:
+        return f"""from_json_strict(json_extract(line, {_pointer(name)}), '["VARCHAR"]')"""
+
+    def metadata(self, used: Sequence[str]) -> str:
+        if set(self.names) <= set(used):
+            return "NULL"
+        dropped = ", ".join(f"{literal(name)}, NULL" for name in used)
+        return f"nullif(json_merge_patch(line, json_object({dropped}))::VARCHAR, '{{}}')"
+
+
+Fields = Columns | Objects
+Records = Texts | Fields
+
+
+def _pointer(key: str) -> str:
+    return literal("/" + key.replace("~", "~0").replace("/", "~1"))
