@@ -81,3 +81,19 @@ def frozen(values: NDArray[Any]) -> NDArray[Any]:
     view = values.view()
     view.flags.writeable = False
     return view
+
+
+def row_norms(matrix: NDArray[Any]) -> NDArray[Any]:
+    return np.sqrt(np.einsum("...i,...i->...", matrix, matrix))  # type: ignore[no-any-return]
+
+
+def unit_rows(matrix: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
+    """Scale each row to length 1. A row of zeros stays as it is."""
+    norms = row_norms(matrix)[..., None]
+    return np.multiply(matrix, 1 / np.where(norms > 0, norms, 1), out=out)  # type: ignore[no-any-return]
+
+
+def positions(words: Iterable[str], among: Iterable[str]) -> NDArray[np.int64]:
+    """Where each word is in another list, or -1."""
+    places = {word: place for place, word in enumerate(among)}
+    return np.array([places.get(word, -1) for word in words], np.int64)

@@ -22,6 +22,13 @@ def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
     return cast(Callable[_Parameters, _Result], compiled)
 
 
+def summing_kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """A kernel whose sums may be reordered. Without that, dot products cannot use SIMD."""
+    flags = {"reassoc", "contract"}
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function)
+    return cast(Callable[_Parameters, _Result], compiled)
+
+
 def _prefetch(typer: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,13 @@ from embedstore.progress import Progress
 from embedstore.resources import Resources
 from embedstore.settings import CountSettings, RefreshSettings
 
+Need = Literal["pmi", "weight", "tokens"]
+"""What is read for a method, in one transaction, before it starts."""
 
-class Corpus(Protocol):
-    """A consistent view of a store, limited to the words that reach the minimum count.
 
-    Matrices are scipy `csr_array`s of float32, words by contexts in the order of `words`, with
-    sorted int32 indices. They hold an entry for each pair that occurs, even where it is zero.
-    """
+@dataclass(frozen=True)
+class Corpus:
+    """A consistent view of a store, limited to the words that reach the minimum count."""
 
     settings: CountSettings
     resources: Resources
@@ -30,30 +30,12 @@ class Corpus(Protocol):
     context_totals: NDArray[np.float64]
     total: float
     """N: the weight of all pairs."""
-
-    def pmi(self) -> Any:
-        """PMI as the `pmi` view has it. Call once: the caller may overwrite the values."""
-
-    def weights(self) -> Any:
-        """n(w,c), in the pattern of `pmi`. Only if the method's `Needs` name it."""
-
-    def tokens(self) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """All tokens as positions in `words` (-1 if too rare), and the documents' n + 1 offsets.
-
-        Documents are ordered by their content. Only if the method's `Needs` name it.
-        """
-
-    def recount(self, settings: CountSettings) -> Any:
-        """n(w,c) under another window, from `tokens`."""
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What is read for a method, all in one transaction, before it starts."""
-
-    pmi: bool = False
-    weights: bool = False
-    tokens: bool = False
+    matrix: Any = None
+    """PMI or n(w,c) for each pair that occurs, even where it is zero: a sorted scipy `csr_array`
+    of float32, words by contexts. The method may overwrite its values."""
+    tokens: tuple[NDArray[np.int32], NDArray[np.int64]] | None = None
+    """All tokens as positions in `words` (-1 if too rare), and the documents' n + 1 offsets.
+    Documents are ordered by their content."""
 
 
 @dataclass(frozen=True)
@@ -73,4 +55,8 @@ class Fit:
     """Sentences for the user. They are not stored."""
 
 
-Method = Callable[[Corpus, RefreshSettings, Fit | None], Fit]
+@dataclass(frozen=True)
+class Method:
+    needs: Need
+    fit: Callable[[Corpus, RefreshSettings, Fit | None], Fit]
+    """It runs with BLAS held to one thread. The last argument is None for a cold start."""

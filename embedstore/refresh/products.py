@@ -5,7 +5,6 @@ hold BLAS to one thread: its own pool spins between calls and would starve the s
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numba
@@ -16,7 +15,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from embedstore.kernels import kernel
-from embedstore.resources import Resources, slices
+from embedstore.resources import Resources, balanced_slices, slices
 
 Floats = NDArray[np.float32]
 
@@ -58,9 +57,7 @@ class Rows:
     def times(self, dense: Floats, resources: Resources) -> Floats:
         """Multiply by a dense matrix of any width."""
         product = np.empty((len(self), dense.shape[1]), np.float32)
-        work = np.cumsum(self.stops - self.starts + 1)
-        cuts = np.flatnonzero(np.diff(work // _ENTRIES_PER_TASK)) + 1
-        parts = [slice(*pair) for pair in pairwise([0, *cuts, len(self)])]
+        parts = balanced_slices(self.stops - self.starts + 8, _ENTRIES_PER_TASK)
         for columns in slices(dense.shape[1], LANES):
             panel = as_panel(dense[:, columns])
 
@@ -111,6 +108,15 @@ def combine(tall: Floats, weights: NDArray[Any], resources: Resources) -> Floats
         slices(len(tall), _ROWS_PER_TASK),
     )
     return product
+
+
+def subtract_combination(target: Floats, tall: Floats, weights: Floats, resources: Resources) -> None:
+    """`target -= tall @ weights`."""
+
+    def subtract(rows: slice) -> None:
+        target[rows] -= tall[rows] @ weights
+
+    resources.map(subtract, slices(len(tall), _ROWS_PER_TASK))
 
 
 @kernel

@@ -37,3 +37,8 @@ def check_range(name: str, value: object, low: int, high: int | None = None) -> 
     if not (whole and isinstance(value, int) and low <= value <= (value if high is None else high)):
         bounds = f"at least {low}" if high is None else f"from {low} to {high:,}"
         raise UsageError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def check_number(name: str, value: object, low: float, high: float) -> None:
+    if not (isinstance(value, int | float) and low <= value <= high):
+        raise UsageError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")

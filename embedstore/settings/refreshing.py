@@ -4,11 +4,24 @@ from dataclasses import dataclass, replace
 from typing import Self, TypedDict, Unpack
 
 from embedstore.errors import UsageError
-from embedstore.settings.base import Settings, check_choice, check_range
+from embedstore.settings.base import Settings, check_choice, check_number, check_range
 
-METHODS = ("soft-pmi", "pmi", "ppmi")
+METHODS = (
+    *("soft-pmi", "pmi", "ppmi", "counts", "hal", "coals", "hellinger", "lsa", "glove"),
+    *("word2vec-sg", "word2vec-cbow"),
+)
 SOLVERS = ("fast", "exact")
+SCALES = ("none", "sqrt", "log", "cap")
 MAX_DIM = 4096
+DEFAULT_SUBWORDS = 2.0
+
+_ONLY_FOR = {
+    "subwords": "soft-pmi",
+    "polish": "soft-pmi",
+    "shift": "ppmi",
+    "smoothing": "ppmi",
+    "scale": "counts",
+}
 
 
 class RefreshOptions(TypedDict, total=False):
@@ -19,6 +32,11 @@ class RefreshOptions(TypedDict, total=False):
     method: str | None
     solver: str | None
     basis_words: int | None
+    subwords: float | None
+    polish: bool | None
+    shift: float | None
+    smoothing: float | None
+    scale: str | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +47,14 @@ class RefreshSettings(Settings):
     solver: str = "fast"
     basis_words: int = 30_000
     """The axes come from this many of the most frequent words; all words are projected on them."""
+    subwords: float | None = None
+    """The weight of what a word's spelling predicts. None means 2 for text and 0 for items."""
+    polish: bool = False
+    shift: float = 1.0
+    """The k of PMI - ln k."""
+    smoothing: float = 1.0
+    """The power to which context totals are raised."""
+    scale: str = "none"
 
     def __post_init__(self) -> None:
         check_range("dim", self.dim, 1, MAX_DIM)
@@ -36,10 +62,27 @@ class RefreshSettings(Settings):
         check_range("basis_words", self.basis_words, 2)
         check_choice("method", self.method, METHODS)
         check_choice("solver", self.solver, SOLVERS)
+        check_choice("scale", self.scale, SCALES)
+        check_number("subwords", self.subwords or 0, 0, 100)
+        check_number("shift", self.shift, 0.01, 1000)
+        check_number("smoothing", self.smoothing, 0, 1)
 
     def changed(self, **options: Unpack[RefreshOptions]) -> Self:
-        """Apply a user's options."""
+        """Apply a user's options. Another method forgets those of the old one."""
         if unknown := options.keys() - RefreshOptions.__annotations__.keys():
             raise UsageError(f"Unknown setting: {', '.join(sorted(unknown))}.")
         given = {name: value for name, value in options.items() if value is not None}
+        method = given.get("method", self.method)
+        check_choice("method", method, METHODS)
+        for name, owner in _ONLY_FOR.items():
+            if method != owner:
+                default = getattr(RefreshSettings, name)
+                if given.get(name) and given[name] != default:
+                    raise UsageError(f"{name} is a setting of the method {owner}, not of {method}.")
+                given[name] = default
         return replace(self, **given)  # type: ignore[arg-type]
+
+    def subword_weight(self, items: bool) -> float:
+        if self.subwords is None:
+            return DEFAULT_SUBWORDS if self.method == "soft-pmi" and not items else 0.0
+        return self.subwords

@@ -2,11 +2,16 @@
 -- one of them has a space itself.
 WITH cleaned AS (
     SELECT text, list_filter(tokens, lambda token: token <> '') AS tokens FROM batch
-), separated AS (
-    SELECT *, if(contains(array_to_string(tokens, ''), ' '), chr(31), ' ') AS separator FROM cleaned
+), joined AS (
+    SELECT text, len(tokens) AS size, array_to_string(tokens, chr(31)) AS marked FROM cleaned
 )
 SELECT
-    if(len(tokens) > 0, array_to_string(tokens, separator), text) AS text,
-    if(len(tokens) > 0, separator, NULL) AS separator,
-    coalesce(contains(array_to_string(tokens, ''), chr(31)), false) AS has_separator
-FROM separated;
+    CASE
+        WHEN size > 0 AND contains(marked, ' ') THEN marked
+        WHEN size > 0 THEN replace(marked, chr(31), ' ')
+        ELSE text
+    END AS text,
+    if(size > 0, if(contains(marked, ' '), chr(31), ' '), NULL) AS separator,
+    coalesce(strlen(marked) - strlen(replace(marked, chr(31), '')) >= greatest(size, 1), false)
+        AS has_separator
+FROM joined;

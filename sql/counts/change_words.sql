@@ -6,7 +6,7 @@ SELECT
     known.word_id IS NULL AS is_new,
     coalesce(
         known.word_id,
-        $next_word_id - 1 + count(*) FILTER (known.word_id IS NULL) OVER (ORDER BY changes.position)
+        $next_word_id - 1 + sum((known.word_id IS NULL)::INTEGER) OVER (ORDER BY changes.position)
     )::INTEGER AS word_id,
     changes.word,
     changes.count + coalesce(known.count, 0) AS count,

@@ -1,0 +1,158 @@
+"""The strongest eigenpairs of a symmetric operator, by block Lanczos in float32."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedstore.errors import EmbedstoreError
+from embedstore.refresh.products import LANES, Floats, combine, inner, subtract_combination
+from embedstore.resources import Resources
+
+Doubles = NDArray[np.float64]
+
+TOLERANCE = 0.01
+"""Of the eigenpairs' residuals, relative to their eigenvalues: see `Problem.error`."""
+
+_DENSE_SIZE = 1000
+_MAX_RESTARTS = 50
+
+
+@dataclass(frozen=True)
+class Problem:
+    times: Callable[[Floats], Floats]
+    size: int
+    wanted: int
+    """Eigenpairs to return. Those past the axes in use give the next warm start its margin."""
+    importance: Callable[[Doubles], Doubles]
+    """How much each of the leading eigenvectors weighs in the result, given all magnitudes."""
+
+    def error(self, values: Doubles, residuals: Doubles) -> float:
+        """The root mean square of |Ax - λx| / |λ|, weighted by importance."""
+        magnitudes = np.abs(values)
+        weights = self.importance(magnitudes) ** 2
+        floor = magnitudes[0] * 1e-3 + 1e-30
+        relative = (residuals / np.maximum(magnitudes, floor))[: len(weights)]
+        return float(np.sqrt(weights @ relative**2 / max(weights.sum(), 1e-30)))
+
+
+def solve_fast(problem: Problem, start: Floats | None, resources: Resources) -> tuple[Doubles, Floats]:
+    """Eigenvalues by falling magnitude, and their eigenvectors as columns.
+
+    A cold start grows a Krylov space from a narrow random block, which needs the fewest products.
+    A warm one starts from all the old eigenvectors at once. Both stop on the same test.
+    """
+    if problem.size <= max(_DENSE_SIZE, 4 * problem.wanted + 4 * LANES):
+        return _solve_dense(problem)
+    random = np.random.default_rng(0)
+    if start is None:
+        start = random.standard_normal((problem.size, LANES), np.float32)
+    for _ in range(_MAX_RESTARTS):
+        values, start, converged = _iterate(problem, start, random, resources)
+        if converged:
+            return values, start
+    raise EmbedstoreError("The solver did not converge. Try --solver exact.")
+
+
+def solve_exact(problem: Problem, times: Callable[[Doubles], Doubles]) -> tuple[Doubles, Floats]:
+    """The same by ARPACK, to machine precision. `times` is the operator in plain scipy."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    if problem.size <= max(_DENSE_SIZE, 2 * problem.wanted + 1):
+        return _solve_dense(problem)
+    operator = LinearOperator((problem.size,) * 2, matvec=times, dtype=np.float32)
+    start = np.random.default_rng(0).standard_normal(problem.size, np.float32)
+    values, vectors = _strongest(*eigsh(operator, problem.wanted, v0=start), problem.wanted)
+    return values, np.ascontiguousarray(vectors, np.float32)
+
+
+def _solve_dense(problem: Problem) -> tuple[Doubles, Floats]:
+    matrix = problem.times(np.eye(problem.size, dtype=np.float32)).astype(np.float64)
+    values, vectors = _strongest(*np.linalg.eigh(matrix), problem.wanted)
+    return values, np.ascontiguousarray(vectors, np.float32)
+
+
+def _strongest(values: Doubles, vectors: Doubles, wanted: int) -> tuple[Doubles, Doubles]:
+    order = np.argsort(-np.abs(values), kind="stable")[:wanted]
+    return values[order].astype(np.float64), vectors[:, order]
+
+
+def _iterate(
+    problem: Problem, block: Floats, random: np.random.Generator, resources: Resources
+) -> tuple[Doubles, Floats, bool]:
+    """Grow an orthonormal basis until its Ritz pairs pass the test, or it is full."""
+    from scipy.linalg import eigh
+
+    width = block.shape[1]
+    capacity = min(max(6 * problem.wanted, 16 * LANES), problem.size - width) // width * width
+    basis = np.empty((problem.size, capacity), np.float32)
+    projected = np.zeros((capacity, capacity), np.float32)
+    gram = inner(block, block, resources)
+    schedule = _Schedule(problem.wanted, width)
+    for used in range(width, capacity + 1, width):
+        new = slice(used - width, used)
+        scale = float(np.abs(projected[:width, :width]).max())
+        basis[:, new] = block = _orthonormal(block, gram, basis[:, : new.start], scale, random, resources)
+        block = problem.times(block)
+        # In exact arithmetic only the last two blocks matter. Rounding calls for a second, full pass.
+        passes = [max(0, used - 2 * width), 0][: 1 + (used > 2 * width)]
+        for first in passes:
+            overlap = inner(basis[:, first:used], block, resources)
+            subtract_combination(block, basis[:, first:used], overlap, resources)
+            projected[first:used, new] += overlap
+        gram = inner(block, block, resources)
+        if used >= schedule.next_check or used == capacity:
+            with resources.blas():
+                pairs = eigh(projected[:used, :used], lower=False, driver="evd", check_finite=False)
+            values, ritz = _strongest(*pairs, problem.wanted)
+            residuals = np.sqrt(np.abs(np.einsum("ij,ij->j", ritz[new], gram @ ritz[new])))
+            error = problem.error(values, residuals)
+            if error <= TOLERANCE:
+                break
+            schedule.record(used, error)
+    return values, combine(basis[:, :used], ritz, resources), error <= TOLERANCE
+
+
+class _Schedule:
+    """When to test for convergence. A test costs several steps, so it aims at the step that passes."""
+
+    def __init__(self, wanted: int, width: int) -> None:
+        self._wanted = wanted
+        self._wide = width >= wanted
+        self._last: tuple[int, float] | None = None
+        self.next_check = 0.0 if self._wide else 2.5 * wanted
+
+    def record(self, used: int, error: float) -> None:
+        if self._wide:
+            return
+        # The error falls about geometrically; until there are two tests, assume a usual rate.
+        rate = 2.0 / self._wanted
+        if self._last is not None and error < self._last[1]:
+            rate = np.log(self._last[1] / error) / (used - self._last[0])
+        self.next_check = used + min(np.log(error / TOLERANCE) / rate, used)
+        self._last = used, error
+
+
+def _orthonormal(
+    block: Floats,
+    gram: Floats,
+    basis: Floats,
+    scale: float,
+    random: np.random.Generator,
+    resources: Resources,
+) -> Floats:
+    """Orthonormalise a block that is orthogonal to `basis`, up to rounding on the order of `scale`.
+
+    Directions that are lost in that rounding are replaced by random ones.
+    """
+    while True:
+        squares, directions = np.linalg.eigh(gram.astype(np.float64))
+        largest = max(squares[-1], 1e-30)
+        lost = squares <= max(largest * 1e-6, scale**2 * 1e-11)
+        block = combine(block, directions / np.sqrt(np.where(lost, np.inf, squares)), resources)
+        if squares[0] > max(largest * 1e-3, scale**2 * 1e-6):
+            return block
+        block[:, lost] = random.standard_normal((len(block), lost.sum())) / np.sqrt(len(block))
+        subtract_combination(block, basis, inner(basis, block, resources), resources)
+        gram, scale = inner(block, block, resources), 1.0
