@@ -1,13 +1,14 @@
 """The names and records of a store's sets of vectors."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
 from embedstore.database.connection import Connection
 from embedstore.database.statements import identifier
-from embedstore.errors import UsageError
+from embedstore.errors import NoVectorsError, UsageError
 from embedstore.settings import RefreshSettings
 
 DEFAULT_SET = "default"
@@ -54,3 +55,42 @@ def vector_sets(connection: Connection) -> dict[str, VectorSet]:
         name: VectorSet(name, stamp, RefreshSettings.from_json(settings), *rest)
         for name, stamp, settings, *rest in rows
     }
+
+
+def document_table(name: str) -> str:
+    """The table of the set's document vectors, quoted for SQL."""
+    return identifier(f"document_{table_name(name)}")
+
+
+def document_tables(connection: Connection) -> list[str]:
+    sets = vector_sets(connection).values()
+    return [document_table(each.name) for each in sets if each.settings.documents]
+
+
+def require_set(connection: Connection, name: str, store: str) -> VectorSet:
+    sets = vector_sets(connection)
+    if name not in sets:
+        named = "" if name == DEFAULT_SET else f" named {name}"
+        others = f" Its sets are: {', '.join(sets)}." if sets else ""
+        raise NoVectorsError(
+            f"{store} has no vectors{named} yet. Run: {refresh_command(store, name)}{others}"
+        )
+    return sets[name]
+
+
+def refresh_command(store: str, name: str) -> str:
+    chosen = "" if name == DEFAULT_SET else f" --vectors {name}"
+    return f"embedstore refresh {shlex.quote(store)}{chosen}"
+
+
+def require_free_tables(
+    connection: Connection, name: str, old: VectorSet | None, settings: RefreshSettings
+) -> None:
+    """A set must not take the place of a user's own table."""
+    wanted = [table_name(name)] * (old is None and name != DEFAULT_SET)
+    if settings.documents and not (old and old.settings.documents):
+        wanted.append(f"document_{table_name(name)}")
+    query = "FROM information_schema.tables WHERE table_schema = 'main' AND lower(table_name) = ?"
+    for table in wanted:
+        if connection.value(query, [table]):
+            raise UsageError(f"The store has a table {table} of your own. Rename it, or the set.")

@@ -17,7 +17,7 @@ from embedstore.ingest.prepare import Preparer, Step, Tokenized, prepare, step_b
 from embedstore.ingest.rows import Batch, ReadLog
 from embedstore.ingest.spool import Spool
 from embedstore.ingest.staging import Staged, place
-from embedstore.ingest.tables import settle
+from embedstore.counting.tables import settle
 from embedstore.ingest.writing import delete_selected, insert_documents
 from embedstore.settings import CountSettings
 from embedstore.tokenizer import Tokenizer

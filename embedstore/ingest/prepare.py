@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from embedstore import arrays
 from embedstore.errors import InputError
-from embedstore.ingest.counts import Counts, by_frequency, count_in_parts, distinct
+from embedstore.counting.counts import Counts, by_frequency, count_in_parts, distinct
 from embedstore.ingest.staging import place
 from embedstore.resources import Resources
 from embedstore.settings import CountSettings

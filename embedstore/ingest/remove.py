@@ -7,7 +7,7 @@ from embedstore import arrays
 from embedstore.database.file import Database
 from embedstore.database.metadata import select_documents
 from embedstore.errors import UsageError
-from embedstore.ingest.tables import settle
+from embedstore.counting.tables import settle
 from embedstore.ingest.writing import delete_selected
 
 _SHOWN_IDS = 10

@@ -14,12 +14,13 @@ from embedstore.database.connection import Connection
 from embedstore.database.documents import read_documents
 from embedstore.database.file import Database
 from embedstore.database.schema import apply_settings
+from embedstore.database.sets import document_tables
 from embedstore.database.statements import statement
 from embedstore.errors import StoreError, UsageError
 from embedstore.ingest.add import Addition, AddReport, spooled
 from embedstore.ingest.prepare import Step, prepare
 from embedstore.ingest.staging import Staged
-from embedstore.ingest.tables import settle
+from embedstore.counting.tables import settle
 from embedstore.ingest.writing import insert_documents
 from embedstore.settings import CountSettings
 from embedstore.settings.counting import CountOptions
@@ -57,6 +58,8 @@ def rebuild(database: Database, **options: Unpack[CountOptions]) -> CountSetting
                 connection.insert("staged", keys)
             connection.run("maintain/start_over", columns=statement("schema/document_columns"))
             apply_settings(connection, settings)
+            for table in document_tables(connection):
+                connection.clear(table)
             with database.progress.task("Writing", staged.rows) as advance:
                 insert_documents(connection, steps, advance)
                 settle(connection, resources)

@@ -8,9 +8,10 @@ import pyarrow as pa
 from embedstore import arrays
 from embedstore.database.connection import Connection
 from embedstore.database.documents import DOCUMENT_TABLES, SELECTED, name_tokens, read_documents
-from embedstore.ingest.counts import Counts, count_in_parts
+from embedstore.database.sets import document_tables
+from embedstore.counting.counts import Counts, count_in_parts
 from embedstore.ingest.prepare import Step, Tokenized
-from embedstore.ingest.tables import apply_counts
+from embedstore.counting.tables import apply_counts
 from embedstore.progress import Advance
 from embedstore.resources import Resources
 from embedstore.tokenizer import Tokens
@@ -35,7 +36,7 @@ def delete_selected(connection: Connection, resources: Resources) -> None:
     """Subtract and delete the documents in the temporary table `selected`."""
     for counts in recount(connection, SELECTED, resources):
         apply_counts(connection, -counts)
-    for table in DOCUMENT_TABLES:
+    for table in (*DOCUMENT_TABLES, *document_tables(connection)):
         connection.execute(f"DELETE FROM {table} WHERE {SELECTED}")
     _record_change(connection, connection.value("SELECT count(*) FROM selected"))
 

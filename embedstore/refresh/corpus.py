@@ -21,6 +21,8 @@ def read_corpus(
     connection.run("refresh/words", {"min_count": min_count})
     kept = connection.arrow("FROM kept")
     total = connection.value("SELECT coalesce(sum(word_total), 0)::DOUBLE FROM _store.all_words")
+    query = "SELECT context_total FROM _store.all_words WHERE count < ? ORDER BY ALL"
+    rare = connection.arrow(query, [min_count])[0]
     matrix = tokens = None
     if need == "tokens":
         tokens = _read_tokens(connection, arrays.to_numpy(kept["word_id"]))
@@ -41,6 +43,7 @@ def read_corpus(
         arrays.to_numpy(kept["count"]),
         arrays.to_numpy(kept["word_total"]) / settings.scale,
         arrays.to_numpy(kept["context_total"]) / settings.scale,
+        arrays.to_numpy(rare) / settings.scale,
         total / settings.scale,
         matrix,
         tokens,

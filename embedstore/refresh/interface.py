@@ -28,6 +28,8 @@ class Corpus:
     word_totals: NDArray[np.float64]
     """n(w): each word's weight over all contexts, those below the minimum count included."""
     context_totals: NDArray[np.float64]
+    rare_context_totals: NDArray[np.float64]
+    """n(c) of the words below the minimum count."""
     total: float
     """N: the weight of all pairs."""
     matrix: Any = None

@@ -1,4 +1,4 @@
-"""The strongest eigenpairs of a symmetric operator, by block Lanczos in float32."""
+"""The strongest eigenpairs of a positive semidefinite operator, by block Lanczos in float32."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,9 +12,6 @@ from embedstore.resources import Resources
 
 Doubles = NDArray[np.float64]
 
-TOLERANCE = 0.01
-"""Of the eigenpairs' residuals, relative to their eigenvalues: see `Problem.error`."""
-
 _DENSE_SIZE = 1000
 _MAX_RESTARTS = 50
 
@@ -26,19 +23,21 @@ class Problem:
     wanted: int
     """Eigenpairs to return. Those past the axes in use give the next warm start its margin."""
     importance: Callable[[Doubles], Doubles]
-    """How much each of the leading eigenvectors weighs in the result, given all magnitudes."""
+    """How much each of the leading eigenvectors weighs in the result, given all eigenvalues."""
+    tolerance: float
+    """The `error` at which the fast solver stops."""
 
     def error(self, values: Doubles, residuals: Doubles) -> float:
         """The root mean square of |Ax - λx| / |λ|, weighted by importance."""
         magnitudes = np.abs(values)
         weights = self.importance(magnitudes) ** 2
-        floor = magnitudes[0] * 1e-3 + 1e-30
+        floor = magnitudes[0] * 1e-4 + 1e-30
         relative = (residuals / np.maximum(magnitudes, floor))[: len(weights)]
         return float(np.sqrt(weights @ relative**2 / max(weights.sum(), 1e-30)))
 
 
 def solve_fast(problem: Problem, start: Floats | None, resources: Resources) -> tuple[Doubles, Floats]:
-    """Eigenvalues by falling magnitude, and their eigenvectors as columns.
+    """Eigenvalues from the largest down, and their eigenvectors as columns.
 
     A cold start grows a Krylov space from a narrow random block, which needs the fewest products.
     A warm one starts from all the old eigenvectors at once. Both stop on the same test.
@@ -74,7 +73,7 @@ def _solve_dense(problem: Problem) -> tuple[Doubles, Floats]:
 
 
 def _strongest(values: Doubles, vectors: Doubles, wanted: int) -> tuple[Doubles, Doubles]:
-    order = np.argsort(-np.abs(values), kind="stable")[:wanted]
+    order = np.argsort(-values, kind="stable")[:wanted]
     return values[order].astype(np.float64), vectors[:, order]
 
 
@@ -103,15 +102,14 @@ def _iterate(
             projected[first:used, new] += overlap
         gram = inner(block, block, resources)
         if used >= schedule.next_check or used == capacity:
-            with resources.blas():
-                pairs = eigh(projected[:used, :used], lower=False, driver="evd", check_finite=False)
+            pairs = eigh(projected[:used, :used], lower=False, driver="evd", check_finite=False)
             values, ritz = _strongest(*pairs, problem.wanted)
             residuals = np.sqrt(np.abs(np.einsum("ij,ij->j", ritz[new], gram @ ritz[new])))
             error = problem.error(values, residuals)
-            if error <= TOLERANCE:
+            if error <= problem.tolerance:
                 break
-            schedule.record(used, error)
-    return values, combine(basis[:, :used], ritz, resources), error <= TOLERANCE
+            schedule.record(used, error / problem.tolerance)
+    return values, combine(basis[:, :used], ritz, resources), error <= problem.tolerance
 
 
 class _Schedule:
@@ -121,17 +119,17 @@ class _Schedule:
         self._wanted = wanted
         self._wide = width >= wanted
         self._last: tuple[int, float] | None = None
-        self.next_check = 0.0 if self._wide else 2.5 * wanted
+        self.next_check = 0.0 if self._wide else 2.0 * wanted
 
-    def record(self, used: int, error: float) -> None:
+    def record(self, used: int, excess: float) -> None:
+        """`excess` is the error over the tolerance. It falls geometrically at first, then faster."""
         if self._wide:
             return
-        # The error falls about geometrically; until there are two tests, assume a usual rate.
-        rate = 2.0 / self._wanted
-        if self._last is not None and error < self._last[1]:
-            rate = np.log(self._last[1] / error) / (used - self._last[0])
-        self.next_check = used + min(np.log(error / TOLERANCE) / rate, used)
-        self._last = used, error
+        rate = 3.0 / self._wanted
+        if self._last is not None:
+            rate = max(np.log(self._last[1] / excess) / (used - self._last[0]), 0.5 / self._wanted)
+        self.next_check = used + min(0.8 * np.log(excess) / rate, self._wanted)
+        self._last = used, excess
 
 
 def _orthonormal(

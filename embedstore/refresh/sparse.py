@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from embedstore import arrays
 from embedstore.kernels import kernel
-from embedstore.resources import Resources, balanced_slices
+from embedstore.resources import Resources, balanced_slices, slices
 
 Ids = NDArray[np.int32]
 Longs = NDArray[np.int64]
@@ -74,10 +74,20 @@ def general_matrix(parts: Sequence[Cells], size: int) -> Any:
     return csr_array((values, (columns, rows)), (size, size)).T.tocsr()
 
 
-def transform(
+def transform(matrix: Any, function: Callable[[Floats], Any], resources: Resources) -> Any:
+    """Replace the values by a function of them, in place and a part at a time."""
+
+    def apply(cells: slice) -> None:
+        matrix.data[cells] = function(matrix.data[cells])
+
+    resources.map(apply, slices(matrix.nnz, _CELLS_PER_TASK))
+    return matrix
+
+
+def transform_cells(
     matrix: Any, function: Callable[[Floats, Ids, Ids], Any], resources: Resources
 ) -> Any:
-    """Replace the values, in place, by `function(values, rows, columns)`, a part at a time."""
+    """The same by `function(values, rows, columns)`."""
     lengths = np.diff(matrix.indptr)
 
     def apply(rows: slice) -> None:

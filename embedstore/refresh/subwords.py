@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from embedstore import arrays
@@ -15,6 +16,7 @@ RIDGE = 4.0
 _LENGTHS = range(3, 7)
 _TOLERANCE = 0.03
 _MAX_STEPS = 50
+_TYPICAL_COUNT = 500
 
 
 def ngram_matrix(words: Sequence[str], known: int | None = None) -> Any:
@@ -46,16 +48,21 @@ def ngram_matrix(words: Sequence[str], known: int | None = None) -> Any:
     return matrix
 
 
-def smooth(vectors: Floats, words: Sequence[str], weight: float, resources: Resources) -> None:
-    """Add to each unit vector, in place, `weight` times what its spelling predicts."""
-    ridge = _Ridge(ngram_matrix(words))
+def weights_by_count(counts: NDArray[Any], weight: float) -> Floats:
+    """`weight` for a word seen 500 times. A rarer one has less to go on besides its spelling."""
+    return (weight * (_TYPICAL_COUNT / np.maximum(counts, 5)) ** 0.15).astype(np.float32)  # type: ignore[no-any-return]
+
+
+def smooth(vectors: Floats, grams: Any, weights: Floats, resources: Resources) -> None:
+    """Add to each unit vector, in place, its weight times what its n-grams predict."""
+    ridge = _Ridge(grams)
 
     def smooth_panel(columns: slice) -> None:
         centred = as_panel(vectors[:, columns])
         centred -= np.ones(len(centred), np.float32) @ centred / len(centred)
         duals = ridge.solve(centred)
         ridge.kernel_times(duals, out=centred)
-        centred *= weight
+        centred *= weights[:, None]
         vectors[:, columns] += centred[:, : columns.stop - columns.start]
 
     resources.map(smooth_panel, slices(vectors.shape[1], LANES))

@@ -1,7 +1,8 @@
-"""The driver that all SVD methods share: from a word-by-context matrix to vectors."""
+"""The driver that all SVD methods share: from a word-by-context matrix to its factors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,31 @@ from embedstore.refresh.lanczos import Doubles, Problem, solve_exact, solve_fast
 from embedstore.refresh.products import LANES, Floats, Rows
 from embedstore.settings import RefreshSettings
 
-AxisWeights = Callable[[Doubles, int], Doubles]
-"""From singular values, and the number of axes to keep, to the length of each axis."""
-
 _NEGLIGIBLE = 1e-3
 
 
-def square_roots(singular_values: Doubles, dim: int) -> Doubles:
-    return np.sqrt(singular_values[:dim])
+@dataclass(frozen=True)
+class Axes:
+    """How long each axis is: its singular value to a power."""
+
+    power: float = 0.5
+    fade: float = 0.0
+    """Axes within this share of the first singular value left out fade toward it.
+
+    Which of two near-equal axes is the last one kept is chance. With a fade that hardly matters,
+    so the vectors move less between refreshes and the solver can stop earlier.
+    """
+
+    def lengths(self, strengths: Doubles, dim: int) -> Doubles:
+        lengths = strengths[:dim] ** self.power
+        if self.fade and dim >= LANES and dim < len(strengths) and strengths[dim] > 0:
+            margin = (strengths[:dim] / strengths[dim] - 1) / self.fade
+            lengths = lengths * np.sqrt(np.clip(margin, 1e-4, 1))
+        return lengths
+
+    @property
+    def tolerance(self) -> float:
+        return 2e-3 if self.fade else 3e-4
 
 
 @dataclass(frozen=True)
@@ -35,91 +53,107 @@ class Matrix:
     means: Floats | None = None
 
 
+@dataclass(frozen=True)
+class Factors:
+    coordinates: Floats
+    """Each word's row times V, which is U · S. A word that no axis reaches has zeros."""
+    strengths: Doubles
+    """S, and a few more singular values."""
+    basis: Floats
+    """A row for each leading word: V where the columns are words, and otherwise U."""
+
+    @property
+    def dim(self) -> int:
+        return int(self.coordinates.shape[1])
+
+    def scales(self, axes: Axes) -> Floats:
+        """What turns coordinates into vectors."""
+        lengths = axes.lengths(self.strengths, self.dim)
+        return (lengths / self.strengths[: self.dim]).astype(np.float32)
+
+    def fit(self, corpus: Corpus, vectors: Floats, **constants: NDArray[Any]) -> Fit:
+        state = {"basis": self.basis.astype(np.float16)}
+        return Fit(corpus.words, vectors, self.strengths[: self.dim], state, constants)
+
+
 def factorize(
-    matrix: Matrix,
-    corpus: Corpus,
-    settings: RefreshSettings,
-    previous: Fit | None,
-    axis_weights: AxisWeights = square_roots,
-) -> Fit:
-    """Take the axes from the block of the most frequent words, and project every row on them.
+    matrix: Matrix, corpus: Corpus, settings: RefreshSettings, previous: Fit | None, axes: Axes
+) -> Factors:
+    """Take the axes from the block of the most frequent words, and project every row on them."""
+    block = _Block(matrix, min(settings.basis_words, len(corpus.words)), corpus)
+    wanted = min(-(-(settings.dim + 8) // LANES) * LANES, block.size)
 
-    With all words in that block this is U · axis_weights(S). Rows may come out as zeros.
-    """
-    size = min(settings.basis_words, len(corpus.words))
-    columns = matrix.cells.shape[1]
-    if matrix.columns_per_word:
-        columns = size * matrix.columns_per_word
-    block = _Block(matrix, size, columns, corpus)
-    wanted = min(-(-(settings.dim + 8) // LANES) * LANES, size)
+    def importance(squares: Doubles) -> Doubles:
+        return axes.lengths(np.sqrt(squares), min(settings.dim, len(squares)))
 
-    def singular(values: Doubles) -> Doubles:
-        return np.abs(values) if matrix.symmetric else np.sqrt(np.abs(values))
-
-    def importance(magnitudes: Doubles) -> Doubles:
-        return axis_weights(singular(magnitudes), min(settings.dim, len(magnitudes)))
-
-    problem = Problem(block.square_times, size, wanted, importance)
+    problem = Problem(block.square_times, block.size, wanted, importance, axes.tolerance)
     with corpus.progress.task("Solving"):
         if settings.solver == "exact":
             with corpus.resources.blas():
-                values, basis = solve_exact(problem, block.plain_square())
+                squares, basis = solve_exact(problem, block.plain_square())
         else:
-            start = _warm_start(previous, corpus.words[:size], wanted)
-            values, basis = solve_fast(problem, start, corpus.resources)
-    strengths = singular(values)
-    dim = min(settings.dim, int((np.abs(values) > np.abs(values[0]) * 1e-6).sum()))
+            start = _warm_start(previous, corpus.words[: block.size], wanted)
+            squares, basis = solve_fast(problem, start, corpus.resources)
+    squares = np.where(squares > squares[0] * _NEGLIGIBLE**2, squares, 0)
+    strengths, dim = np.sqrt(squares), min(settings.dim, int(np.count_nonzero(squares > 1e-10)))
     if not dim:
         raise NoVectorsError(
             "The corpus is too small: its words have no contexts that tell them apart. "
             "Add more text, or lower --min-count."
         )
-    basis *= np.sign(basis[np.abs(basis[:1000]).argmax(axis=0), np.arange(wanted)] + 1e-30)
-    weights = axis_weights(strengths, dim)
     with corpus.progress.task("Projecting"):
-        scales = (weights / values[:dim]).astype(np.float32)
-        right = basis[:, :dim] * scales
-        vectors = block.all_rows_times(right if matrix.symmetric else block.transposed_times(right))
-    constants = {"basis_to_vectors": np.diag(scales)} if matrix.symmetric else {}
-    state = {"basis": basis.astype(np.float16)}
-    return Fit(corpus.words, _reach_the_rest(vectors, matrix, corpus), strengths[:dim], state, constants)
+        right = basis[:, :dim]
+        if matrix.columns_per_word != 1:
+            right = block.transposed_times(right / strengths[:dim].astype(np.float32))
+        coordinates = block.times(right, slice(None))
+    return Factors(_reach_the_rest(coordinates, matrix), strengths, basis)
 
 
 class _Block:
-    """The leading rows and columns of a `Matrix`, as operators."""
+    """A, the leading rows and columns of a `Matrix`, as an operator.
 
-    def __init__(self, matrix: Matrix, size: int, columns: int, corpus: Corpus) -> None:
-        self._matrix, self._shape, self._resources = matrix, (size, columns), corpus.resources
-        self._rows = Rows.of(matrix.cells, columns)
-        self._means = None if matrix.means is None else matrix.means[:columns]
-        if not matrix.symmetric:
-            self._transposed = Rows.of(matrix.cells[:size, :columns].T.tocsr())
+    The solver works on its square, even if A is symmetric: that takes a few more sparse products
+    but far fewer steps, and so far less orthogonalisation.
+    """
 
-    def all_rows_times(self, dense: Floats, rows: slice = slice(None)) -> Floats:
-        product = self._rows[rows].times(dense, self._resources)
+    def __init__(self, matrix: Matrix, size: int, corpus: Corpus) -> None:
+        self.size = size
+        self._matrix, self._resources = matrix, corpus.resources
+        per_word = matrix.columns_per_word
+        self._columns = size * per_word if per_word else matrix.cells.shape[1]
+        self._rows = Rows.of(matrix.cells, self._columns)
+        self._means = None if matrix.means is None else matrix.means[: self._columns]
+
+    @cached_property
+    def _transposed(self) -> Rows:
+        if self._matrix.symmetric:
+            return self._rows[: self.size]
+        return Rows.of(self._matrix.cells[: self.size, : self._columns].T.tocsr())
+
+    def times(self, dense: Floats, rows: slice | None = None) -> Floats:
+        product = self._rows[rows or slice(self.size)].times(dense, self._resources)
         return product if self._means is None else product - self._means @ dense
 
     def transposed_times(self, dense: Floats) -> Floats:
         product = self._transposed.times(dense, self._resources)
-        return product if self._means is None else product - np.outer(self._means, dense.sum(axis=0))
+        return product if self._means is None else product - np.outer(self._means, dense.sum(0))
 
     def square_times(self, dense: Floats) -> Floats:
-        """The symmetric operator whose eigenvectors are U: the block A itself, or A Aᵀ."""
-        if not self._matrix.symmetric:
-            dense = self.transposed_times(dense)
-        return self.all_rows_times(dense, slice(self._shape[0]))
+        """AᵀA where the columns are words, and otherwise AAᵀ."""
+        if self._matrix.columns_per_word == 1:
+            return self.transposed_times(self.times(dense))
+        return self.times(self.transposed_times(dense))
 
     def plain_square(self) -> Callable[[NDArray[Any]], NDArray[Any]]:
-        block = self._matrix.cells[: self._shape[0], : self._shape[1]]
-        if self._matrix.symmetric:
-            return lambda vector: block @ vector
-        means = np.zeros(self._shape[1], np.float32) if self._means is None else self._means
+        """The same for one vector, in scipy alone."""
+        from scipy.sparse.linalg import aslinearoperator
 
-        def times(vector: NDArray[Any]) -> NDArray[Any]:
-            inside = block.T @ vector - means * vector.sum()
-            return block @ inside - means @ inside  # type: ignore[no-any-return]
-
-        return times
+        block = aslinearoperator(self._matrix.cells[: self.size, : self._columns])
+        if self._means is not None:
+            ones = aslinearoperator(np.ones((self.size, 1), np.float32))
+            block = block - ones @ aslinearoperator(self._means[None])
+        square = block.T @ block if self._matrix.columns_per_word == 1 else block @ block.T
+        return square.matvec  # type: ignore[no-any-return]
 
 
 def _warm_start(previous: Fit | None, words: list[str], wanted: int) -> Floats | None:
@@ -127,19 +161,19 @@ def _warm_start(previous: Fit | None, words: list[str], wanted: int) -> Floats |
     if previous is None or basis is None or basis.shape[1] != wanted:
         return None
     positions = arrays.positions(words, previous.words[: len(basis)])
-    if (positions >= 0).mean() < 0.8:
+    if (positions >= 0).mean() < 0.9:
         return None  # so much is new that a cold start is quicker
     start = basis[positions].astype(np.float32)
     start[positions < 0] = 0
     return start
 
 
-def _reach_the_rest(vectors: Floats, matrix: Matrix, corpus: Corpus) -> Floats:
+def _reach_the_rest(coordinates: Floats, matrix: Matrix) -> Floats:
     """A word with no context in the block takes the mean direction of its other contexts."""
-    norms = arrays.row_norms(vectors)
-    empty = np.flatnonzero(norms <= _NEGLIGIBLE * np.sqrt(np.mean(norms**2)))
-    vectors[empty] = 0
+    norms = arrays.row_norms(coordinates)
+    typical = np.exp(np.log(norms[norms > norms.max() * 1e-6]).mean())
+    empty = np.flatnonzero(norms <= _NEGLIGIBLE * typical)
+    coordinates[empty] = 0
     if len(empty) and matrix.columns_per_word == 1:
-        around = abs(matrix.cells[empty]) @ vectors
-        vectors[empty] = arrays.unit_rows(around) * np.median(norms)
-    return vectors
+        coordinates[empty] = arrays.unit_rows(abs(matrix.cells[empty]) @ coordinates) * typical
+    return coordinates

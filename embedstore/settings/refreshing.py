@@ -37,6 +37,7 @@ class RefreshOptions(TypedDict, total=False):
     shift: float | None
     smoothing: float | None
     scale: str | None
+    documents: bool | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class RefreshSettings(Settings):
     smoothing: float = 1.0
     """The power to which context totals are raised."""
     scale: str = "none"
+    documents: bool = False
+    """Whether each refresh also writes a table of document vectors."""
 
     def __post_init__(self) -> None:
         check_range("dim", self.dim, 1, MAX_DIM)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from embedstore import arrays
-from embedstore.ingest import pair_kernels
+from embedstore.counting import pair_kernels
 from embedstore.resources import Resources, balanced_slices
 from embedstore.settings import CountSettings
 from embedstore.tokenizer.tokens import Tokens, unite

@@ -1,0 +1,52 @@
+"""Say before a refresh starts whether it fits in the memory limit."""
+
+from embedstore.database.connection import Connection
+from embedstore.errors import EmbedstoreError
+from embedstore.resources import Resources
+from embedstore.settings import RefreshSettings
+
+_PROGRAM_BYTES = 400e6
+_CANDIDATE_COUNTS = (10, 20, 50, 100, 200, 500, 1000, 10_000)
+
+
+def require_memory(connection: Connection, settings: RefreshSettings, resources: Resources) -> None:
+    stored = connection.value(
+        "SELECT (SELECT count(*) FROM _store.pairs) + (SELECT count(*) FROM _store.recent_pairs)"
+    )
+    if _needed(connection, settings, settings.min_count, stored) <= resources.memory:
+        return  # even if every stored pair were kept
+
+    def needed(min_count: int) -> float:
+        pairs = connection.run("refresh/kept_pairs", {"min_count": min_count}).fetchall()[0][0]
+        return _needed(connection, settings, min_count, pairs)
+
+    if (now := needed(settings.min_count)) <= resources.memory:
+        return
+    higher = (count for count in _CANDIDATE_COUNTS if count > settings.min_count)
+    enough = next((count for count in higher if needed(count) <= resources.memory), None)
+    advice = f"--min-count {enough} would fit" if enough else "a higher --min-count needs less"
+    raise EmbedstoreError(
+        f"This refresh needs about {now / 1e9:.1f} GB, and the limit is "
+        f"{resources.memory / 1e9:.1f} GB. Raise --memory-limit; or {advice}, and so may a lower "
+        "--dim or --basis-words."
+    )
+
+
+def _needed(connection: Connection, settings: RefreshSettings, min_count: int, pairs: int) -> float:
+    """Bytes at the higher of two peaks: while the matrix is built, and while it is used."""
+    query = "SELECT count(*) FILTER (count >= ?), coalesce(sum(count), 0) FROM _store.all_words"
+    words, tokens = connection.execute(query, [min_count]).fetchall()[0]
+    symmetric = connection.info().settings.symmetric
+    cells = pairs * (2 if symmetric else 1)
+    vectors = words * settings.dim * 4
+    basis = min(words, settings.basis_words) * (settings.dim + 40) * 4
+    building = pairs * 22 + cells * (8 if symmetric else 28)
+    per_cell, copies = (11, 3.5) if symmetric else (24, 3.5)
+    if settings.polish or settings.method == "glove":
+        per_cell, copies = per_cell + 24, 9
+    elif settings.method == "hellinger" or settings.smoothing != 1 or settings.solver == "exact":
+        per_cell += 16
+    elif settings.method in ("hal", "lsa", "word2vec-sg", "word2vec-cbow"):
+        building = tokens * 32 + (cells * 80 if settings.method == "hal" else 0)
+    using = cells * per_cell + max(8 * basis + vectors, copies * vectors + basis)
+    return float(_PROGRAM_BYTES + max(building + vectors, using))

@@ -1,0 +1,51 @@
+"""word2vec (Mikolov et al. 2013), trained by gensim on the stored tokens."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from embedstore.errors import require
+from embedstore.refresh.interface import Corpus, Fit, Method
+from embedstore.settings import RefreshSettings
+
+_LONGEST_SENTENCE = 10_000
+"""gensim ignores what comes after this many words."""
+_BASKET_WINDOW = 20
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    corpus: Corpus
+
+    def __iter__(self) -> Iterator[list[str]]:
+        assert self.corpus.tokens is not None
+        ids, offsets = self.corpus.tokens
+        words = np.array(self.corpus.words, object)
+        for start, stop in pairwise(offsets):
+            for first in range(start, stop, _LONGEST_SENTENCE):
+                part = ids[first : min(first + _LONGEST_SENTENCE, stop)]
+                yield words[part[part >= 0]].tolist()
+
+
+def _fit(corpus: Corpus, settings: RefreshSettings, previous: Fit | None, skip_gram: bool) -> Fit:
+    """Always from a cold start. Runs differ from one another unless there is one thread."""
+    models = require("gensim.models", packages="gensim", purpose=f"The method {settings.method}")
+    with corpus.progress.task("Training"):
+        model = models.Word2Vec(
+            _Sentences(corpus),
+            vector_size=settings.dim,
+            window=max(corpus.settings.left, corpus.settings.right) or _BASKET_WINDOW,
+            min_count=1,
+            sg=int(skip_gram),
+            workers=corpus.resources.threads,
+            hashfxn=lambda word: zlib.crc32(word.encode()),
+        )
+    return Fit(corpus.words, model.wv[corpus.words], np.empty(0))
+
+
+SKIP_GRAM = Method("tokens", partial(_fit, skip_gram=True))
+CBOW = Method("tokens", partial(_fit, skip_gram=False))

@@ -1,0 +1,9 @@
+-- Note a refresh, and the state of the counts that it read.
+DELETE FROM _store.vector_sets WHERE name = $name;
+INSERT INTO _store.vector_sets
+VALUES ($name, uuid(), $settings, $started_at, $revision, $documents_changed, $tokens_changed);
+
+INSERT INTO refreshes
+SELECT $name, $started_at, $settings, $documents, $tokens, count(*), $dim, $singular_values
+FROM _store.vector_words
+WHERE name = $name;
