@@ -19,6 +19,7 @@ SAFE_CONFIG: dict[str, Any] = {
     "python_enable_replacements": False,
     "storage_compatibility_version": "v1.4.0",  # so that 1.x clients can open the file
     "arrow_large_buffer_size": True,
+    "disabled_compression_methods": "alp,alprd",  # these slow vectors down to save a tenth
 }
 _DUCKDB_MEMORY_SHARE = 0.3
 

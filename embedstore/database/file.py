@@ -13,6 +13,7 @@ import duckdb
 from embedstore.database import schema
 from embedstore.database.connection import SAFE_CONFIG, Connection, translated_errors
 from embedstore.database.locks import Patience, ask_readers_to_wait, let_writer_pass, writer_lock
+from embedstore.database.statements import literal
 from embedstore.database.workspace import publish, workspace
 from embedstore.errors import StoreError, UsageError
 from embedstore.progress import Progress
@@ -20,6 +21,9 @@ from embedstore.resources import Resources
 from embedstore.settings import CountSettings
 
 DEFAULT_WAIT = 60.0
+
+Files = bool | Path
+"""Which other files SQL may reach: none, all, or those in one folder."""
 
 
 class StoreExistsError(StoreError):
@@ -47,7 +51,7 @@ class Database:
         self._accepted: object = None
 
     @contextmanager
-    def read(self, *, allow_files: bool = False) -> Iterator[Connection]:
+    def read(self, *, allow_files: Files = False) -> Iterator[Connection]:
         """Connect read-only. Writers wait until the block ends, so keep it short."""
         with self.errors():
             patience = self.patience()
@@ -64,7 +68,7 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, allow_files: bool = False) -> Iterator[Connection]:
+    def write(self, *, allow_files: Files = False) -> Iterator[Connection]:
         """Connect alone, and commit if the block ends without an error."""
         with self.exclusive() as patience, self.transaction(patience, allow_files) as connection:
             yield connection
@@ -82,7 +86,7 @@ class Database:
                 yield patience
 
     @contextmanager
-    def transaction(self, patience: Patience, allow_files: bool = False) -> Iterator[Connection]:
+    def transaction(self, patience: Patience, allow_files: Files = False) -> Iterator[Connection]:
         """One write, within `exclusive`."""
         stamp = uuid4()
         failure = None
@@ -167,7 +171,7 @@ class Database:
 
     @contextmanager
     def _open(
-        self, patience: Patience, *, read_only: bool, allow_files: bool = False
+        self, patience: Patience, *, read_only: bool, allow_files: Files = False
     ) -> Iterator[Connection]:
         attempts = 0
 
@@ -192,11 +196,15 @@ class Database:
 
     @staticmethod
     def _connect(
-        path: Path, *, read_only: bool, allow_files: bool = False
+        path: Path, *, read_only: bool, allow_files: Files = False
     ) -> duckdb.DuckDBPyConnection:
         # Views and macros in a stranger's store must not reach other files.
-        config: dict[str, Any] = {**SAFE_CONFIG, "enable_external_access": allow_files}
-        return duckdb.connect(path, read_only=read_only, config=config)
+        config: dict[str, Any] = {**SAFE_CONFIG, "enable_external_access": bool(allow_files)}
+        raw = duckdb.connect(path, read_only=read_only, config=config)
+        if isinstance(allow_files, Path):
+            raw.execute(f"SET allowed_directories = [{literal(str(allow_files))}]")
+            raw.execute("SET enable_external_access = false")
+        return raw
 
     @contextmanager
     def errors(self) -> Iterator[None]:

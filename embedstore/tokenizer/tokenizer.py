@@ -1,9 +1,10 @@
 """Run the tokeniser's SQL over columns of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -54,6 +55,18 @@ class Tokenizer:
             stopped = pc.is_in(tokens.words, arrays.strings(self.settings.stopwords))
             tokens = tokens.without(arrays.to_numpy(stopped))
         return tokens
+
+    def tokenize_any(self, documents: Iterable[Any], resources: Resources) -> Tokens:
+        """Tokenise Python's texts and token lists. A missing value has no tokens."""
+        if isinstance(documents, pa.Array | pa.ChunkedArray):
+            documents = documents.to_pylist()
+        texts, listed = [], []
+        for document in documents:
+            listed.append(isinstance(document, Iterable) and not isinstance(document, str))
+            text = document if isinstance(document, str) else ""
+            texts.append("\x1f".join(map(str, document)) if listed[-1] else text)
+        separators = pa.array(["\x1f" if each else None for each in listed]) if any(listed) else None
+        return self.tokenize(texts, resources, separators)
 
     def _split_mixed(
         self, texts: pa.ChunkedArray, separators: pa.ChunkedArray, resources: Resources

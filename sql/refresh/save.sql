@@ -23,6 +23,5 @@ DELETE FROM _store.vector_state WHERE name = $name;
 DELETE FROM _store.vector_words WHERE name = $name;
 INSERT INTO _store.vector_words SELECT $name, position, word, count FROM fitted;
 
--- Compressing vectors would save a tenth of their space and slow every write and scan.
-CREATE OR REPLACE TABLE {table} (word VARCHAR, vector FLOAT[{dim}] USING COMPRESSION uncompressed);
+CREATE OR REPLACE TABLE {table} (word VARCHAR, vector FLOAT[{dim}]);
 INSERT INTO {table} SELECT word, vector FROM fitted;

@@ -1,0 +1,61 @@
+"""Connect each kind of source, and the user's options, to an `Addition`."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from typing import Any, cast
+
+from embedstore.database.file import Database
+from embedstore.errors import UsageError
+from embedstore.ingest.add import Addition, AddReport
+from embedstore.ingest.options import AddOptions
+from embedstore.ingest.plan import Duplicates
+from embedstore.ingest.readers import batches, read_paths, read_python, read_sql
+from embedstore.ingest.readers.records import Records
+from embedstore.ingest.rows import ReadOptions
+from embedstore.settings.base import check_choice
+
+PathLike = str | os.PathLike[str]
+
+
+def add_python(
+    database: Database,
+    documents: Any,
+    ids: Iterable[object] | None,
+    metadata: Iterable[Mapping[str, object] | None] | None,
+    options: AddOptions,
+) -> AddReport:
+    add, reading = addition(database, options), _reading(options)
+    if add.sync and ids is None and not (reading.id or reading.group):
+        raise UsageError("sync needs ids, or it would replace every document added from Python.")
+    return _run(add, read_python(documents, reading, add.log, ids, metadata), reading, options)
+
+
+def add_files(database: Database, paths: Iterable[PathLike], options: AddOptions) -> AddReport:
+    add, reading = addition(database, options), _reading(options)
+    return _run(add, read_paths(paths, reading, add.log, database.path), reading, options)
+
+
+def add_sql(database: Database, query: str, path: PathLike | None, options: AddOptions) -> AddReport:
+    add = addition(database, options)
+    return _run(add, read_sql(query, path, add.log, database), _reading(options), options)
+
+
+def addition(database: Database, options: AddOptions) -> Addition:
+    if unknown := options.keys() - AddOptions.__annotations__.keys():
+        raise UsageError(f"Unknown option: {', '.join(sorted(unknown))}.")
+    if (duplicates := options.get("duplicates")) is not None:
+        check_choice("duplicates", duplicates, ("skip", "keep"))
+    sync, dry_run = options.get("sync", False), options.get("dry_run", False)
+    return Addition(database, sync, cast(Duplicates | None, duplicates), dry_run)
+
+
+def _reading(options: AddOptions) -> ReadOptions:
+    given: dict[str, Any] = {field.name: options.get(field.name) for field in fields(ReadOptions)}
+    given["text"] = (given["text"],) if isinstance(given["text"], str) else tuple(given["text"] or ())
+    given["delimiter"] = "\t" if given["delimiter"] in (r"\t", "tab") else given["delimiter"]
+    return ReadOptions(**given)
+
+
+def _run(add: Addition, records: Iterator[Records], reading: ReadOptions, options: AddOptions) -> AddReport:
+    return add.from_batches(batches(records, reading, add.log))

@@ -1,0 +1,1 @@
+"""Answers from a store: its state, word arithmetic and document search."""

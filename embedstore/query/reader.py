@@ -1,0 +1,203 @@
+"""The reading half of a `Store`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from embedstore.database.connection import Connection
+from embedstore.database.file import Database
+from embedstore.database.sets import require_set, set_name
+from embedstore.database.statements import literal, statement
+from embedstore.errors import QueryError
+from embedstore.query.status import Change, Status, changes, status
+from embedstore.query.unknown import explain
+from embedstore.settings import CountSettings
+from embedstore.settings.base import check_range
+
+if TYPE_CHECKING:
+    from embedstore.query.search import DocumentIndex, Hit
+    from embedstore.query.vectors import Floats, Ranking, Term, Vectors
+
+
+class Rows(list[tuple[Any, ...]]):
+    """A query's rows, with the names of its `columns`."""
+
+    columns: tuple[str, ...] = ()
+
+
+class Reader:
+    """Each method takes `vectors=NAME` to use another set than the default one."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._snapshots: dict[str, tuple[object, object, Vectors]] = {}
+        self._indexes: dict[str, tuple[object, DocumentIndex]] = {}
+
+    @property
+    def settings(self) -> CountSettings:
+        with self.database.read() as connection:
+            return connection.info().settings
+
+    def status(self) -> Status:
+        """Sizes, settings, and how stale each set of vectors is."""
+        return status(self.database)
+
+    def changes(self, k: int = 10, *, vectors: str | None = None) -> list[Change]:
+        """The new, lost and most moved words of the last refresh: up to `k` of each."""
+        return changes(self.database, set_name(vectors), k)
+
+    def sql(
+        self,
+        query: str,
+        parameters: Sequence[Any] | Mapping[str, Any] | None = None,
+        *,
+        write: bool = False,
+        allow_files: bool = False,
+    ) -> Rows:
+        """Run SQL, read-only and without access to other files unless asked."""
+        connect = self.database.write if write else self.database.read
+        with connect(allow_files=allow_files) as connection:
+            try:
+                result = connection.execute(query, parameters or None)
+                rows = Rows(result.fetchall() if result.description else [])
+            except duckdb.PermissionException as error:
+                raise QueryError(f"{error}\nTo reach other files, use --allow-files.") from error
+            except (duckdb.InvalidInputException, duckdb.IOException) as error:
+                hint = "\nTo change the store, use --write." * ("read-only" in str(error))
+                raise QueryError(f"{error}{hint}") from error
+            rows.columns = tuple(column[0] for column in result.description or ())
+        return rows
+
+    def tokenize(self, text: str) -> list[str]:
+        """A text's tokens, as `add` would count them."""
+        from embedstore.tokenizer import Tokenizer
+
+        return Tokenizer(self.settings).tokenize([text], self.database.resources).to_lists()[0]
+
+    def vectors(self, name: str | None = None) -> "Vectors":
+        """The set's current vectors, as an immutable snapshot."""
+        name = set_name(name)
+        signature, _, snapshot = self._snapshots.get(name, (None, None, None))
+        if snapshot is not None and signature == self.database.signature():
+            return snapshot
+        with self.database.read() as connection:
+            return self.vectors_at(connection, name)
+
+    def vectors_at(self, connection: Connection, name: str) -> "Vectors":
+        """The snapshot that agrees with what an open connection sees."""
+        from embedstore.database.vectors import read_vectors
+        from embedstore.query.vectors import Vectors
+
+        settings = connection.info().settings
+        version = require_set(connection, name, self.database.name).stamp, settings
+        _, known, snapshot = self._snapshots.get(name, (None, None, None))
+        if snapshot is None or known != version:
+            stored = read_vectors(connection, name)
+            extras = settings, self.database.resources, partial(_explain, self.database, name)
+            snapshot = Vectors(stored.words, stored.matrix, stored.counts, *extras)
+        self._snapshots[name] = self.database.signature(), version, snapshot
+        return snapshot
+
+    def __getitem__(self, words: str | int | Iterable[str | int]) -> "Floats":
+        return self.vectors()[words]
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.vectors()
+
+    def words_where(self, condition: str, *, vectors: str | None = None) -> list[str]:
+        """The words that meet a SQL condition on `word` and `count`. It may use other tables."""
+        query = statement("query/chosen_words", name=literal(set_name(vectors)), where=condition)
+        with self.database.read() as connection:
+            duckdb.SQLExpression(condition)
+            return [word for (word,) in connection.execute(query).fetchall()]
+
+    def neighbors(
+        self,
+        word: "Term",
+        k: int = 10,
+        *,
+        among: Iterable[object] | None = None,
+        where: str | None = None,
+        vectors: str | None = None,
+    ) -> "Ranking":
+        """The nearest words to a word or a vector, optionally `among` a list or `where` SQL holds."""
+        return self.vectors(vectors).neighbors(word, k, self._among(among, where, vectors))
+
+    def neighbors_many(
+        self,
+        words: Iterable[object],
+        k: int = 10,
+        *,
+        among: Iterable[object] | None = None,
+        where: str | None = None,
+        vectors: str | None = None,
+    ) -> list["Ranking"]:
+        """`neighbors` for each of many words, far faster than a loop."""
+        return self.vectors(vectors).neighbors_many(words, k, self._among(among, where, vectors))
+
+    def most_similar(
+        self,
+        positive: "Term | Iterable[Term]" = (),
+        negative: "Term | Iterable[Term]" = (),
+        k: int = 10,
+        *,
+        rule: str = "add",
+        among: Iterable[object] | None = None,
+        where: str | None = None,
+        vectors: str | None = None,
+    ) -> "Ranking":
+        """Words near `positive` and far from `negative`, by 3CosAdd (`add`) or 3CosMul (`mul`)."""
+        among = self._among(among, where, vectors)
+        return self.vectors(vectors).most_similar(positive, negative, k, among, rule)
+
+    def analogy(self, a: "Term", b: "Term", c: "Term", k: int = 10, **options: Any) -> "Ranking":
+        """`a` is to `b` as `c` is to the result. Takes the options of `most_similar`."""
+        return self.most_similar([b, c], [a], k, **options)
+
+    def similarity(self, a: "Term", b: "Term", *, vectors: str | None = None) -> float:
+        """The cosine of two words."""
+        return self.vectors(vectors).similarity(a, b)
+
+    def embed(
+        self, texts: Iterable[Any], weighting: str = "frequency", *, vectors: str | None = None
+    ) -> "Floats":
+        """One vector per text or token list; zeros for one that has no known word."""
+        return self.vectors(vectors).embed(texts, weighting)
+
+    def search(
+        self, text: str, k: int = 10, *, where: str | None = None, vectors: str | None = None
+    ) -> list["Hit"]:
+        """The documents nearest to a text, among those stored now whose metadata meet `where`."""
+        from embedstore.query.search import build_index, search
+
+        check_range("k", k, 1)
+        name, resources = set_name(vectors), self.database.resources
+        with self.database.read() as connection:
+            snapshot = self.vectors_at(connection, name)
+            query = snapshot.text_vector(text)
+            stamp, index = self._indexes.get(name, (None, None))
+            if index is None or stamp != connection.info().stamp:
+                chosen = require_set(connection, name, self.database.name)
+                index = build_index(connection, chosen, snapshot, resources)
+                self._indexes[name] = connection.info().stamp, index
+            return search(connection, index, snapshot, query, k, where, resources)
+
+    def _among(
+        self, among: Iterable[object] | None, where: str | None, name: str | None
+    ) -> Iterable[object] | None:
+        if where is None:
+            return among
+        allowed = self.words_where(where, vectors=name)
+        if among is None:
+            return allowed
+        snapshot = self.vectors(name)
+        return {snapshot.words[row] for row in snapshot.rows(among) if row >= 0} & set(allowed)
+
+
+def _explain(database: Database, name: str, word: str) -> str:
+    if not database.path.exists():
+        return f'"{word}" has no vector.'
+    with database.read() as connection:
+        return explain(connection, word, name, database.name)

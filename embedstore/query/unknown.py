@@ -1,0 +1,31 @@
+"""Say why a word has no vector, and what to do about it."""
+
+from embedstore.database.connection import Connection
+from embedstore.database.sets import refresh_command, vector_sets
+
+_INFER = "--infer (Store.infer in Python) estimates a vector"
+
+
+def explain(connection: Connection, word: str, name: str, store: str) -> str:
+    """`word` is spelled as the corpus would spell it."""
+    info, chosen = connection.info(), vector_sets(connection).get(name)
+    word = word.encode(errors="replace").decode()
+    count = connection.value("SELECT count FROM _store.all_words WHERE word = ?", [word])
+    refresh = refresh_command(store, name)
+    if word in info.settings.stopwords:
+        return f'"{word}" is a stop word. To count it, rebuild with other --stopwords.'
+    if count is None:
+        close = connection.run("query/spellings", {"name": name, "word": word[:200]}).fetchall()
+        hint = " or ".join(f'"{other}"' for (other,) in close)
+        if " " in word.strip() and not (hint or info.settings.items):
+            return f'"{word}" is not in the corpus as one token. Use search, or accept it with phrases.'
+        return f'"{word}" is not in the corpus.' + (f" Did you mean {hint}?" if hint else "")
+    if chosen is not None and count < chosen.settings.min_count:
+        times = "once" if count == 1 else f"{count} times"
+        return (
+            f'"{word}" occurs {times}, below the minimum count of {chosen.settings.min_count}. '
+            f"Run: {refresh} --min-count {count}. Or {_INFER}."
+        )
+    if chosen is None or chosen.revision != info.revision:
+        return f'"{word}" was added after the last refresh, or was too rare then. Run: {refresh}'
+    return f'"{word}" has no usable contexts, so it got no vector. Add text that has it among other words.'
