@@ -17,6 +17,10 @@ def frequency_weights(counts: NDArray[Any]) -> Floats:
     return (0.001 / (0.001 + counts / max(counts.sum(), 1))).astype(np.float32)  # type: ignore[no-any-return]
 
 
+def word_weights(counts: NDArray[Any], weighting: str) -> Floats:
+    return frequency_weights(counts) if weighting == "frequency" else np.ones(len(counts), np.float32)
+
+
 def averages(
     rows: NDArray[Any], offsets: NDArray[np.int64], matrix: Floats, weights: Floats, resources: Resources
 ) -> Floats:

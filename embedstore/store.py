@@ -10,6 +10,7 @@ from embedstore.database.sets import document_table, require_set, set_name, vect
 from embedstore.progress import Progress
 from embedstore.query.reader import Reader
 from embedstore.resources import Resources
+from embedstore.settings.base import check_choice
 from embedstore.settings.counting import CountOptions, CountSettings
 from embedstore.settings.refreshing import RefreshOptions
 
@@ -138,6 +139,18 @@ class Store(Reader):
                 return Inferred(spelled, snapshot[spelled], "table")
             settings = require_set(connection, name, self.database.name).settings
             return infer(connection, spelled, load_fit(connection, name), settings)
+
+    def matrix(self, values: str = "pmi", min_count: int = 1) -> tuple[Any, list[str]]:
+        """`pmi` or `weight` as a scipy `csr_array` of float32, and the words of both its sides."""
+        from scipy.sparse import csr_array
+
+        from embedstore.refresh.corpus import read_corpus
+
+        check_choice("values", values, ("pmi", "weight"))
+        need: Any = values
+        with self.database.read() as connection:
+            corpus = read_corpus(connection, min_count, need, self.database.resources, self.database.progress)
+        return corpus.matrix if corpus.words else csr_array((0, 0)), corpus.words
 
     def drop_vectors(self, name: str) -> None:
         """Delete a set of vectors. The counts stay."""

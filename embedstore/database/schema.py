@@ -26,6 +26,7 @@ def create_schema(connection: Connection, settings: CountSettings) -> None:
 def apply_settings(connection: Connection, settings: CountSettings) -> None:
     """Record the settings, and create the views and macros that depend on them."""
     connection.execute("UPDATE _store.info SET settings = ?", [settings.to_json()])
+    connection.run("schema/pmi")
     connection.run("schema/counts", symmetric=settings.symmetric, scale=settings.scale)
     connection.execute(tokenizer_macros(settings))
     connection.run("schema/macros")

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from embedstore import arrays
-from embedstore.averages import averages, frequency_weights
+from embedstore.averages import averages, word_weights
 from embedstore.database.connection import Connection
 from embedstore.database.documents import read_documents
 from embedstore.database.sets import document_table, vector_table
@@ -63,13 +63,13 @@ def rows_by_word_id(connection: Connection, words: list[str]) -> NDArray[np.int3
 
 
 def document_vectors(
-    connection: Connection, vectors: Any, condition: str, resources: Resources
+    connection: Connection, vectors: Any, condition: str, resources: Resources, weighting: str = "frequency"
 ) -> Iterator[tuple[pa.Array, Floats]]:
     """Ids and vectors, as `embed` gives them, of the documents that have a known word.
 
     `vectors` has the `words`, `matrix` and `counts` of `StoredVectors`.
     """
-    rows, weights = rows_by_word_id(connection, vectors.words), frequency_weights(vectors.counts)
+    rows, weights = rows_by_word_id(connection, vectors.words), word_weights(vectors.counts, weighting)
     for part in read_documents(connection, "id, tokens", condition, 2**22):
         ids, offsets = arrays.flattened(part["tokens"])
         means = averages(rows[arrays.to_numpy(ids)], offsets, vectors.matrix, weights, resources)

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, cast
 
 from embedstore.database.file import Database
 from embedstore.errors import UsageError
 from embedstore.ingest.add import Addition, AddReport
+from embedstore.ingest.cluster import Cluster, connect
 from embedstore.ingest.options import AddOptions
 from embedstore.ingest.plan import Duplicates
 from embedstore.ingest.readers import batches, read_paths, read_python, read_sql
@@ -33,7 +35,10 @@ def add_python(
 
 def add_files(database: Database, paths: Iterable[PathLike], options: AddOptions) -> AddReport:
     add, reading = addition(database, options), _reading(options)
-    return _run(add, read_paths(paths, reading, add.log, database.path), reading, options)
+    with _cluster(add, options) as cluster:
+        if cluster:
+            return add.from_batches(cluster.read(paths, reading, add.log, database.path, database.resources))
+        return add.from_batches(batches(read_paths(paths, reading, add.log, database.path), reading, add.log))
 
 
 def add_sql(database: Database, query: str, path: PathLike | None, options: AddOptions) -> AddReport:
@@ -58,4 +63,15 @@ def _reading(options: AddOptions) -> ReadOptions:
 
 
 def _run(add: Addition, records: Iterator[Records], reading: ReadOptions, options: AddOptions) -> AddReport:
-    return add.from_batches(batches(records, reading, add.log))
+    with _cluster(add, options):
+        return add.from_batches(batches(records, reading, add.log))
+
+
+@contextmanager
+def _cluster(add: Addition, options: AddOptions) -> Iterator[Cluster | None]:
+    if not (address := options.get("scheduler")):
+        yield None
+        return
+    with connect(address) as cluster:
+        add.preparer = cluster.prepare
+        yield cluster

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from embedstore import arrays
-from embedstore.averages import averages, frequency_weights
+from embedstore.averages import averages, word_weights
 from embedstore.errors import UnknownWordError, UsageError, require
 from embedstore.nearest import nearest_many
 from embedstore.query.shortlist import Shortlist
@@ -200,7 +200,7 @@ class Vectors:
             raise UsageError("embed takes a list of texts: embed([text]).")
         tokens = Tokenizer(self.settings).tokenize_any(texts, self._resources)
         rows = np.array([self._rows.get(word, -1) for word in tokens.words.to_pylist()], np.int32)
-        weights = frequency_weights(self.counts) if weighting == "frequency" else np.ones(len(self), np.float32)
+        weights = word_weights(self.counts, weighting)
         return averages(rows[tokens.ids], tokens.offsets, self.matrix, weights, self._resources)
 
     def text_vector(self, text: str, weighting: str = "frequency") -> Floats:

@@ -18,7 +18,7 @@ from embedstore.settings import RefreshSettings
 
 AXES = Axes(power=0.3, fade=0.05)
 
-_ORDINARY_WEIGHT = 3.0
+_ORDINARY_WEIGHT = 2.0
 _STRONG_COUNT = 0.9
 _STRONG_VALUE = 2.0
 _CELLS_PER_TASK = 2**21

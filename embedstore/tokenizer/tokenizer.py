@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from embedstore import arrays
 from embedstore.database.connection import SAFE_CONFIG, Connection, translated_errors
+from embedstore.database.statements import statement
 from embedstore.database.tokenizing import tokenizer_macros
 from embedstore.errors import QueryError, UsageError, require
 from embedstore.resources import Resources, balanced_slices
@@ -145,7 +146,7 @@ def normalized_settings(settings: CountSettings, resources: Resources) -> CountS
 
 
 def select(query: str, batch: pa.Table, settings: CountSettings | None = None) -> pa.Table:
-    """Run a query over the table `batch`, on this thread, with the tokeniser's macros at hand."""
+    """Run a query over the table `batch`, on this thread, with the macros for tokens and PMI."""
     shared = _macro_database(replace(settings or CountSettings(), stopwords=(), phrases=()))
     with translated_errors(), closing(shared.cursor()) as cursor:
         cursor.execute("SET enable_progress_bar = false")
@@ -159,7 +160,7 @@ def _macro_database(settings: CountSettings) -> duckdb.DuckDBPyConnection:
     config = {**SAFE_CONFIG, "threads": 1, "temp_directory": ""}
     with translated_errors():
         database = duckdb.connect(config=config)
-        database.execute("CREATE SCHEMA _store;" + tokenizer_macros(settings))
+        database.execute(f"CREATE SCHEMA _store; {statement('schema/pmi')} {tokenizer_macros(settings)}")
     return database
 
 

@@ -1,9 +1,5 @@
 -- The readable face of the counts. It depends on the settings, so a rebuild creates it again.
 
--- The one definition of PMI. The weights may be in any unit.
-CREATE OR REPLACE MACRO _store.pmi_of(weight, word_total, context_total, total) AS
-ln(weight::DOUBLE * total::DOUBLE / (word_total::DOUBLE * context_total::DOUBLE));
-
 -- Rows that add up to each pair's weight, in both directions.
 CREATE OR REPLACE VIEW _store.directed_pairs AS
 SELECT word_id, context_id, weight FROM _store.pairs

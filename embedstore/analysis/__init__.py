@@ -1,0 +1,1 @@
+"""Functions over a `Store` or `Vectors`: evaluation, phrases, comparison, senses and drift."""

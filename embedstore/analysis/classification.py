@@ -1,0 +1,93 @@
+"""Score vectors by how well they tell a store's documents apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from embedstore import arrays
+from embedstore.analysis.wordtests import Score
+from embedstore.database.documents import SELECTED
+from embedstore.database.metadata import select_documents
+from embedstore.database.sets import set_name
+from embedstore.database.vectors import document_vectors
+from embedstore.errors import UsageError
+from embedstore.store import Store
+
+_MAX_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A seeded 75/25 split of documents, each as the mean of its words' vectors."""
+
+    train: np.ndarray
+    test: np.ndarray
+    train_labels: np.ndarray
+    test_labels: np.ndarray
+    total: int
+    """Documents with a label, those without a known word included."""
+
+    def predict(self, size: int | None = None) -> np.ndarray:
+        """The test labels by logistic regression on the first `size` training documents."""
+        labels = self.train_labels[:size]
+        if len(set(labels)) < 2:
+            return np.full(len(self.test), labels[0])
+        model = make_pipeline(StandardScaler(), LogisticRegression(C=0.05, max_iter=2000))
+        return np.asarray(model.fit(self.train[:size], labels).predict(self.test))
+
+    def by_class(self, predicted: np.ndarray) -> dict[str, tuple[float, float, float, int]]:
+        """Precision, recall, F1 and the number of test documents."""
+        classes = sorted(set(self.test_labels))
+        table = precision_recall_fscore_support(self.test_labels, predicted, labels=classes, zero_division=0)
+        rows = zip(classes, *(column.tolist() for column in table), strict=True)
+        return {str(name): (precision, recall, f1, int(size)) for name, precision, recall, f1, size in rows}
+
+
+def labelled(store: Store, label: str, vectors: str | None = None) -> Labelled:
+    """`label` is a metadata key, or a SQL expression over them."""
+    with store.database.read() as connection:
+        snapshot = store.vectors_at(connection, set_name(vectors))
+        select_documents(connection, None, label)
+        connection.execute("DELETE FROM selected WHERE coalesce(label::VARCHAR, '') = ''")
+        query = "SELECT id, label::VARCHAR FROM selected JOIN _store.all_documents USING (id) ORDER BY digest, 2"
+        ids, labels = (column.to_pylist() for column in connection.arrow(query).columns)
+        parts = list(document_vectors(connection, snapshot, SELECTED, store.database.resources, "mean"))
+    if not 2 <= len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 4):
+        raise UsageError(
+            f"{label} gives {len(set(labels)):,} classes for {len(labels):,} documents. "
+            f"Classification needs from 2 to {_MAX_CLASSES:,}, with several documents each."
+        )
+    rows = arrays.positions(ids, (name for part in parts for name in part[0].to_pylist()))
+    if (rows >= 0).sum() < 4:
+        raise UsageError("Too few labelled documents have a word with a vector.")
+    features = np.concatenate([part[1] for part in parts])[rows[rows >= 0]]
+    split = train_test_split(features, np.array(labels)[rows >= 0], test_size=0.25, random_state=0)
+    return Labelled(split[0], split[1], split[2], split[3], len(labels))
+
+
+def classify(store: Store, label: str, vectors: str | None = None) -> list[Score]:
+    """Accuracy, and then each class's precision, recall and F1."""
+    data = labelled(store, label, vectors)
+    predicted = data.predict()
+    accuracy = float((predicted == data.test_labels).mean())
+    scores = [Score(label, "all", "accuracy", accuracy, len(data.train) + len(data.test), data.total)]
+    for name, (*values, size) in data.by_class(predicted).items():
+        measures = zip(("precision", "recall", "f1"), values, strict=True)
+        scores += [Score(label, name, measure, value, size, size) for measure, value in measures]
+    return scores
+
+
+def learning_curves(
+    store: Store, label: str, vectors: str | None = None
+) -> tuple[list[int], dict[str, list[float]]]:
+    """Numbers of training documents, and each class's F1 at those."""
+    data = labelled(store, label, vectors)
+    smallest = min(5 * len(set(data.train_labels)), len(data.train))
+    sizes = sorted(set(np.geomspace(smallest, len(data.train), 7).round().astype(int).tolist()))
+    reports = [data.by_class(data.predict(size)) for size in sizes]
+    return sizes, {name: [report[name][2] for report in reports] for name in reports[0]}

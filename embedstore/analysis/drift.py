@@ -1,0 +1,194 @@
+"""How words differ between slices of a corpus, such as decades or parties."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedstore.analysis.contexts import Passage, passages_at
+from embedstore.analysis.slices import Slice, Sliced, read_slices
+from embedstore.errors import UsageError
+from embedstore.query.vectors import Floats
+from embedstore.settings.base import check_range
+from embedstore.store import Store
+
+_NEIGHBOR_COUNT = 10
+_NEIGHBOR_WORDS = 30_000
+_MAX_RANKED = 20_000
+_FALSE_DISCOVERIES = 0.05
+
+
+@dataclass(frozen=True)
+class WordInSlice:
+    """All but `slice` are None where the word does not occur."""
+
+    slice: Slice
+    count: int | None
+    movement: float | None
+    """Cosine distance from the last slice before this one that has the word."""
+    neighbors: list[str] | None
+    vector: Floats | None
+
+
+@dataclass(frozen=True)
+class Drifted:
+    word: str
+    count: int
+    movement: float
+    """The mean cosine distance between its vectors in the slices."""
+    chance_low: float
+    chance_high: float
+    """The 95% interval of the movement when records are shuffled between the slices."""
+    changed: bool
+    """Whether it is beyond chance, at a false discovery rate of 5% over all words tested."""
+    passages: dict[str, Passage]
+    """From the two slices where it differs most."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    slices: list[Slice]
+    tested: int
+    changed: int
+    words: list[Drifted]
+
+
+def word_drift(
+    store: Store, word: str, by: str, *, where: str | None = None, k: int = 8, vectors: str | None = None
+) -> list[WordInSlice]:
+    """A word's count, neighbours and movement in each slice. `by` and `where` are SQL."""
+    check_range("k", k, 1)
+    store.vectors(vectors).index(word)
+    sliced = read_slices(store, by, where, None, vectors)
+    row = sliced.vectors.index(word)
+    rows = np.union1d(np.arange(min(len(sliced.vectors), _NEIGHBOR_WORDS)), [row])
+    place, results, last = int(np.searchsorted(rows, row)), [], None
+    for index, each in enumerate(sliced.slices):
+        units, counts = sliced.project(np.flatnonzero(sliced.slice_of == index), rows)
+        vector = units[place].copy()
+        if not vector.any():
+            results.append(WordInSlice(each, int(counts[place]) or None, None, None, None))
+            continue
+        enough = min(_NEIGHBOR_COUNT, max(1, each.tokens // 5000))
+        others = np.flatnonzero((counts >= enough) & (rows != row))
+        nearest = rows[others[np.argsort(-(units[others] @ vector), kind="stable")[:k]]]
+        movement = None if last is None else max(0.0, float(1 - vector @ last))
+        neighbors = [sliced.vectors.words[at] for at in nearest]
+        results.append(WordInSlice(each, int(counts[place]), movement, neighbors, vector))
+        last = vector
+    return results
+
+
+def drift(
+    store: Store,
+    by: str,
+    *,
+    where: str | None = None,
+    within: str | None = None,
+    k: int = 30,
+    min_count: int = 20,
+    shuffles: int = 20,
+    vectors: str | None = None,
+) -> Drift:
+    """The `k` words that changed most, by how far their movement is above its chance interval.
+
+    A word is tested if two slices have it `min_count` times. Whole records are shuffled, and only
+    among those with the same value of `within`.
+    """
+    check_range("k", k, 1)
+    check_range("min_count", min_count, 1)
+    check_range("shuffles", shuffles, 5, 1000)
+    sliced = read_slices(store, by, where, within, vectors)
+    counts = sliced.counts()
+    rows = np.flatnonzero((counts >= min_count).sum(axis=0) >= 2)[:_MAX_RANKED]
+    if not len(rows):
+        raise UsageError(f"No word occurs {min_count} times in two slices. Lower --min-count.")
+    present, random = counts[:, rows] >= min_count, np.random.default_rng(0)
+    orders = [sliced.shuffled(random) for _ in range(shuffles)]
+    if all(np.array_equal(order, sliced.slice_of) for order in orders):
+        raise UsageError("Shuffling changes nothing: no stratum of --within spans two slices.")
+    with store.database.progress.task("Shuffling", shuffles + 1) as advance:
+        units, seen = _project_all(sliced, sliced.slice_of, rows)
+        measured = [_movement(units, seen, present)]
+        for order in orders:
+            advance(1)
+            measured.append(_movement(*_project_all(sliced, order, rows), present))
+    movements, scarcities = np.array(measured).transpose(1, 0, 2)
+    low, high, changed = _against_chance(movements, scarcities)
+    best = np.lexsort((high - movements[0], ~changed))[:k]
+    examples = _examples(store, sliced, rows[best], units[:, best], present[:, best])
+    words = [
+        Drifted(
+            sliced.vectors.words[rows[at]],
+            int(seen[:, at].sum()),
+            float(movements[0, at]),
+            float(low[at]),
+            float(high[at]),
+            bool(changed[at]),
+            passages,
+        )
+        for at, passages in zip(best, examples, strict=True)
+    ]
+    return Drift(sliced.slices, len(rows), int(changed.sum()), words)
+
+
+def _project_all(sliced: Sliced, slice_of: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
+    parts = [sliced.project(np.flatnonzero(slice_of == at), rows) for at in range(len(sliced.slices))]
+    return np.array([part[0] for part in parts]), np.array([part[1] for part in parts])
+
+
+def _movement(units: Floats, counts: NDArray[Any], present: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each word's mean distance over pairs of slices, and its mean of 1 / count. NaN if unknown."""
+    used = present & units.any(axis=2)
+    size = np.where(used.sum(axis=0) >= 2, used.sum(axis=0), np.nan)
+    total = np.einsum("sw,swd->wd", used.astype(np.float64), units)
+    cosine = (np.einsum("wd,wd->w", total, total) - size) / (size * (size - 1))
+    return np.maximum(1 - cosine, 1e-6), (used / np.maximum(counts, 1)).sum(axis=0) / size
+
+
+def _against_chance(movements: NDArray[Any], scarcities: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """Intervals and verdicts, from the real slices in row 0 and the shuffles below.
+
+    A word that is rare in one slice moves by noise alone, and shuffling evens its counts out. So
+    log movements are first taken relative to what is usual for their counts.
+    """
+    from scipy import stats
+
+    logs, noise = np.ma.masked_invalid(np.log(movements)), np.log(np.nan_to_num(scarcities, nan=1))
+    known = ~np.ma.getmaskarray(logs)[1:]
+    order = np.argsort(noise[1:][known])
+    bins = np.array_split(order, max(1, min(40, len(order) // 100)))
+    curve = [[values[part].mean() for part in bins] for values in (noise[1:][known], logs.data[1:][known])]
+    usual = np.interp(noise, *curve)
+    residuals = logs - usual
+    runs = np.maximum(known.sum(axis=0), 2)
+    variance = residuals[1:].var(axis=0, ddof=1).filled(1)
+    spread = np.sqrt((0.8 * variance + 0.2 * np.median(variance) + 1e-6) * (1 + 1 / runs))
+    centre = usual[0] + residuals[1:].mean(axis=0).filled(0)
+    chances = stats.t.sf(((logs[0] - centre) / spread).filled(0), runs - 1)
+    reach = stats.t.ppf(0.975, runs - 1) * spread
+    changed = stats.false_discovery_control(chances) < _FALSE_DISCOVERIES
+    high = np.minimum(np.exp(centre + reach), 2)
+    return np.exp(centre - reach), high, changed & (movements[0] > high)
+
+
+def _examples(
+    store: Store, sliced: Sliced, rows: NDArray[Any], units: Floats, present: NDArray[Any]
+) -> list[dict[str, Passage]]:
+    """For each word, the document that uses it most in each of its two farthest slices."""
+    tokens, wanted, labels = sliced.tokens, [], []
+    places = np.flatnonzero(np.isin(np.arange(len(tokens.words)), rows)[tokens.ids])
+    documents = np.searchsorted(tokens.offsets, places, side="right") - 1
+    for at, row in enumerate(rows):
+        uses = np.bincount(documents[tokens.ids[places] == row], minlength=len(tokens))
+        cosines = units[:, at] @ units[:, at].T
+        pair = min(combinations(np.flatnonzero(present[:, at]), 2), key=cosines.__getitem__)
+        labels.append([sliced.slices[index].label for index in pair])
+        for index in pair:
+            best = int((uses * (sliced.slice_of == index)).argmax())
+            wanted.append((sliced.ids[best], sliced.vectors.words[row], int(uses[best]) // 2))
+    with store.database.read() as connection:
+        found = iter(passages_at(connection, wanted))
+    return [{label: next(found) for label in pair} for pair in labels]

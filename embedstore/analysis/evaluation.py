@@ -1,0 +1,42 @@
+"""Run several tests on several sets of vectors."""
+
+from collections.abc import Sequence
+
+from embedstore.analysis import wordtests
+from embedstore.analysis.wordtests import PathLike, Score
+from embedstore.database.sets import set_name
+from embedstore.errors import UsageError
+from embedstore.store import Store
+
+
+def evaluate(
+    store: Store,
+    *,
+    pairs: Sequence[PathLike] = (),
+    analogies: Sequence[PathLike] = (),
+    classify: Sequence[str] = (),
+    conll: Sequence[PathLike] = (),
+    vectors: Sequence[str | None] = (None,),
+    rule: str = "add",
+    analogy_words: int = wordtests.ANALOGY_WORDS,
+) -> dict[str, list[Score]]:
+    """Each set's scores, by its name."""
+    if not (pairs or analogies or classify or conll):
+        raise UsageError("Name a test: --pairs, --analogies, --classify or --conll.")
+    results = {}
+    for name in map(set_name, vectors):
+        snapshot = store.vectors(name)
+        with store.database.progress.task(f"Evaluating {name}"), store.database.resources.blas():
+            scores = [wordtests.word_pairs(snapshot, path) for path in pairs]
+            for path in analogies:
+                scores += wordtests.analogies(snapshot, path, rule, analogy_words)
+            for label in classify:
+                from embedstore.analysis import classification
+
+                scores += classification.classify(store, label, name)
+            for path in conll:
+                from embedstore.analysis.tagging import tag_entities
+
+                scores += tag_entities(snapshot, path)
+        results[name] = scores
+    return results

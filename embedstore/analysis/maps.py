@@ -1,0 +1,15 @@
+"""Lay vectors out on a plane."""
+
+import numpy as np
+
+from embedstore import arrays
+from embedstore.query.vectors import Floats
+
+
+def plane(vectors: Floats) -> Floats:
+    """The first two principal components of the unit vectors."""
+    units = arrays.unit_rows(vectors)
+    left, strengths, _ = np.linalg.svd(units - units.mean(axis=0), full_matrices=False)
+    points = np.zeros((len(units), 2), np.float32)
+    points[:, : len(strengths)] = (left * strengths)[:, :2]
+    return points * np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1)  # type: ignore[no-any-return]

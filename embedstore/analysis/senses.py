@@ -1,0 +1,143 @@
+"""A word's senses, by clustering the windows around its occurrences (Huang et al. 2012)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedstore import arrays
+from embedstore.analysis.contexts import Passage, find_word, passages_at
+from embedstore.averages import frequency_weights
+from embedstore.database.connection import Connection
+from embedstore.database.documents import read_documents
+from embedstore.database.sets import set_name
+from embedstore.database.vectors import rows_by_word_id
+from embedstore.errors import UsageError
+from embedstore.query.vectors import Floats, Vectors
+from embedstore.settings.base import check_range
+from embedstore.store import Store
+
+REACH = 15
+"""Tokens on each side of an occurrence."""
+
+_MAX_OCCURRENCES = 20_000
+_MOST_SENSES = 6
+_MERGE_ABOVE = 0.6
+_WORDS = 8
+_PASSAGES = 3
+
+
+@dataclass(frozen=True)
+class Sense:
+    share: float
+    """Of the occurrences, or under sparse coding of the coefficients."""
+    words: list[str]
+    passages: list[Passage]
+    vector: Floats
+    occurrences: tuple[tuple[str, int], ...] = ()
+    """Document ids, each with which of the word's occurrences there it is, from 0."""
+
+
+def senses(
+    store: Store, word: str, count: int | None = None, *, vectors: str | None = None
+) -> list[Sense]:
+    """The largest sense first. Without `count`, as many as differ clearly, up to six."""
+    if count is not None:
+        check_range("count", count, 1, 50)
+    with store.database.read() as connection:
+        snapshot = store.vectors_at(connection, set_name(vectors))
+        word, word_id = find_word(connection, word, store)
+        places, windows = _windows(connection, word_id, snapshot)
+    points = embed_windows(windows, snapshot)
+    usable = np.flatnonzero(points.any(axis=1))
+    if len(usable) < (count or 1):
+        raise UsageError(f'"{word}" has only {len(usable)} occurrences among words with vectors.')
+    places, points = [places[at] for at in usable], points[usable]
+    with store.database.resources.blas():
+        labels, centres = cluster(points, count)
+    members = [np.flatnonzero(labels == label) for label in range(len(centres))]
+    wanted = []
+    for chosen, centre in zip(members, centres, strict=True):
+        typical = [places[at] for at in chosen[np.argsort(points[chosen] @ centre)]]
+        wanted.append([(name, word, nth) for name, nth in reversed(dict(typical).items())][:_PASSAGES])
+    with store.database.read() as connection:
+        examples = iter(passages_at(connection, [place for each in wanted for place in each]))
+    return [
+        Sense(
+            len(chosen) / len(points),
+            describe(centre, snapshot, word),
+            [next(examples) for _ in shown],
+            centre,
+            tuple(places[at] for at in chosen),
+        )
+        for chosen, centre, shown in zip(members, centres, wanted, strict=True)
+    ]
+
+
+def embed_windows(windows: NDArray[np.int32], vectors: Vectors) -> Floats:
+    """A unit vector for each row of word rows (-1 for none), less what all text has in common."""
+    from scipy.sparse import csr_array
+
+    weights = frequency_weights(vectors.counts) ** 2
+    usual = (weights * vectors.counts).astype(np.float32)
+    pointers = np.arange(0, windows.size + 1, windows.shape[1])
+    values = np.where(windows >= 0, weights[windows], 0)
+    bags = csr_array((values.ravel(), np.maximum(windows, 0).ravel(), pointers), (len(windows), len(vectors)))
+    common = usual @ vectors.units / usual.sum()
+    return arrays.unit_rows(bags @ vectors.units - values.sum(axis=1, keepdims=True) * common)
+
+
+def cluster(points: Floats, count: int | None) -> tuple[NDArray[np.int64], Floats]:
+    """Labels from the largest cluster down, and unit centres.
+
+    k-means alone would cut a dominant sense in two before it found a small one. So it makes more
+    clusters than are wanted, and the most alike are merged.
+    """
+    from sklearn.cluster import KMeans
+
+    distinct = len(np.unique(points[:, :4], axis=0))
+    many = min(max(2 * (count or 0), min(len(points) // 15, 12), 2), distinct)
+    labels = KMeans(many, n_init=3, random_state=0).fit_predict(points)
+    sums = [points[labels == label].sum(axis=0) for label in np.unique(labels)]
+    while len(sums) > (count or 1):
+        units = arrays.unit_rows(np.array(sums))
+        likeness = units @ units.T - 2 * np.eye(len(units))
+        first, second = sorted(divmod(int(likeness.argmax()), len(units)))
+        if count is None and likeness.max() < _MERGE_ABOVE and len(sums) <= _MOST_SENSES:
+            break
+        sums[first] = sums[first] + sums.pop(second)
+    centres = arrays.unit_rows(np.array(sums))
+    for _ in range(3):
+        labels = (points @ centres.T).argmax(axis=1)
+        order = np.argsort(-np.bincount(labels), kind="stable")[: len(np.unique(labels))]
+        centres = arrays.unit_rows(np.array([points[labels == label].sum(axis=0) for label in order]))
+    return np.argsort(order)[np.searchsorted(np.sort(order), labels)], centres
+
+
+def describe(direction: Floats, vectors: Vectors, word: str) -> list[str]:
+    """The nearest words, among those common enough to be known to a reader."""
+    scores = vectors.units[: max(len(vectors) // 3, 5000)] @ direction
+    nearest = [vectors.words[row] for row in np.argsort(-scores, kind="stable")[: _WORDS + 1]]
+    return [other for other in nearest if other != word][:_WORDS]
+
+
+def _windows(
+    connection: Connection, word_id: int, vectors: Vectors
+) -> tuple[list[tuple[str, int]], NDArray[np.int32]]:
+    """Evenly spaced occurrences, each with the rows of the words around it."""
+    rows = rows_by_word_id(connection, list(vectors.words))
+    rows[word_id] = -1
+    total = connection.value(f"SELECT count FROM _store.all_words WHERE word_id = {word_id}")
+    places, windows = [], []
+    for part in read_documents(connection, "id, tokens", f"list_contains(tokens, {word_id})"):
+        values, offsets = arrays.flattened(part["tokens"])
+        ids, names = arrays.to_numpy(values), part["id"].to_pylist()
+        found = np.flatnonzero(ids == word_id)
+        documents = np.searchsorted(offsets, found, side="right") - 1
+        nth = np.arange(len(found)) - np.searchsorted(documents, documents)
+        found, documents, nth = (a[:: -(-total // _MAX_OCCURRENCES)] for a in (found, documents, nth))
+        around = found[:, None] + np.arange(-REACH, REACH + 1)
+        inside = (around >= offsets[documents, None]) & (around < offsets[documents + 1, None])
+        windows.append(np.where(inside, rows[ids[np.clip(around, 0, len(ids) - 1)]], -1))
+        places += [(names[at], int(which)) for at, which in zip(documents, nth, strict=True)]
+    return places, np.concatenate(windows)

@@ -1,0 +1,119 @@
+"""Cut a corpus into slices, and give each word a vector in each slice, all in one space."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embedstore import arrays
+from embedstore.counting.counts import columns, count, occurrences
+from embedstore.database.connection import Connection
+from embedstore.database.metadata import select_documents
+from embedstore.database.sets import require_set, set_name
+from embedstore.database.vectors import rows_by_word_id
+from embedstore.errors import UsageError
+from embedstore.query.vectors import Floats, Vectors
+from embedstore.refresh.infer import context_vectors
+from embedstore.refresh.products import Rows
+from embedstore.refresh.saved import load_fit
+from embedstore.refresh.soft_pmi import soften
+from embedstore.refresh.sparse import Cells, general_matrix, symmetric_matrix
+from embedstore.resources import Resources
+from embedstore.store import Store
+from embedstore.tokenizer import Tokens
+from embedstore.tokenizer.tokenizer import select
+
+MAX_SLICES = 50
+
+
+@dataclass(frozen=True)
+class Slice:
+    label: str
+    records: int
+    documents: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Sliced:
+    """The chosen documents. Token ids are rows of `vectors`, or its length for other words."""
+
+    vectors: Vectors
+    contexts: Floats
+    resources: Resources
+    slices: list[Slice]
+    ids: list[str]
+    tokens: Tokens
+    slice_of: NDArray[np.int64]
+    record_of: NDArray[np.int64]
+    stratum_of: NDArray[np.int64]
+
+    def project(self, documents: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, NDArray[np.int64]]:
+        """Unit vectors and counts of the words at `rows`, from these documents alone."""
+        tokens, settings = self.tokens.take(documents), self.vectors.settings
+        counts = count(tokens, settings, self.resources)
+        by_word, by_context = counts.totals
+        wanted = np.zeros(len(tokens.words), bool)
+        wanted[rows] = True
+        query = f"SELECT _store.pmi_of(weight, by_word, by_context, {by_word.sum()})::FLOAT FROM batch"
+
+        def cells(part: tuple[NDArray[Any], ...]) -> Cells:
+            words, contexts, weights = part
+            kept = np.flatnonzero(wanted[words] | wanted[contexts])
+            words, contexts = words[kept], contexts[kept]
+            batch = arrays.table(weight=weights[kept], by_word=by_word[words], by_context=by_context[contexts])
+            values = soften(arrays.to_numpy(select(query, batch)[0]))
+            return arrays.frozen(words), arrays.frozen(contexts), arrays.frozen(values)
+
+        parts = self.resources.map(cells, columns(counts.pairs))
+        if settings.symmetric:
+            matrix = symmetric_matrix(parts, len(wanted), self.resources)
+        else:
+            matrix = general_matrix(parts, len(wanted))
+        projected = Rows.of(matrix, len(self.contexts))[rows].times(self.contexts, self.resources)
+        return arrays.unit_rows(projected, out=projected), counts.unigrams[rows]
+
+    def counts(self) -> NDArray[np.int64]:
+        """Slices by words."""
+        parts = (np.flatnonzero(self.slice_of == index) for index in range(len(self.slices)))
+        return np.array([occurrences(self.tokens.take(part))[:-1] for part in parts])
+
+    def shuffled(self, random: np.random.Generator) -> NDArray[np.int64]:
+        """Each document's slice, after whole records have changed places within their strata."""
+        _, firsts = np.unique(self.record_of, return_index=True)
+        strata = self.stratum_of[firsts]
+        slice_of = np.empty(len(firsts), np.int64)
+        donors = np.lexsort((random.random(len(firsts)), strata))
+        slice_of[np.argsort(strata, kind="stable")] = self.slice_of[firsts][donors]
+        return slice_of[self.record_of]
+
+
+def read_slices(store: Store, by: str, where: str | None, within: str | None, vectors: str | None) -> Sliced:
+    """Documents for which `by` is NULL are in no slice."""
+    name = set_name(vectors)
+    with store.database.progress.task("Reading"), store.database.read() as connection:
+        require_set(connection, name, store.database.name)
+        fit, snapshot = load_fit(connection, name), store.vectors_at(connection, name)
+        slices = _choose(connection, by, where, within)
+        table = connection.arrow("SELECT * EXCLUDE (digest) FROM sliced JOIN (SELECT id, tokens FROM _store.all_documents) USING (id) ORDER BY record, digest, id")
+        rows = rows_by_word_id(connection, fit.words)
+    rows[rows < 0] = len(snapshot)
+    stored, offsets = arrays.flattened(table["tokens"])
+    tokens = Tokens(arrays.strings([*fit.words, ""]), rows[arrays.to_numpy(stored)], offsets)
+    numbers = (arrays.to_numpy(table[column]) for column in ("slice", "record", "stratum"))
+    ids = table["id"].to_pylist()
+    return Sliced(snapshot, context_vectors(fit), store.database.resources, slices, ids, tokens, *numbers)
+
+
+def _choose(connection: Connection, by: str, where: str | None, within: str | None) -> list[Slice]:
+    select_documents(connection, where, within or "NULL")
+    connection.execute("ALTER TABLE selected RENAME TO strata")
+    select_documents(connection, where, by)
+    slices = [Slice(*row) for row in connection.run("analysis/slices").fetchall()]
+    if not 2 <= len(slices) <= MAX_SLICES:
+        raise UsageError(
+            f"Drift needs from 2 to {MAX_SLICES} slices, and {by} gives {len(slices):,}. "
+            "An expression such as year // 25 * 25 makes fewer."
+        )
+    return slices

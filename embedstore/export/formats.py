@@ -1,0 +1,99 @@
+"""Choose a format, and put its files in place whole or not at all."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from embedstore.database.workspace import publish, workspace
+from embedstore.errors import UsageError
+from embedstore.export import files
+from embedstore.export.synonyms import write_synonyms
+from embedstore.export.warehouse import write_tables
+from embedstore.query.vectors import Vectors
+from embedstore.settings.base import check_choice, check_range
+from embedstore.store import Store
+
+FORMATS = ("word2vec", "word2vec-binary", "glove", "parquet", "numpy", "projector", "duckdb", "synonyms")
+
+_BY_EXTENSION = {
+    **dict.fromkeys((".txt", ".vec"), "word2vec"),
+    **dict.fromkeys((".npz", ".npy"), "numpy"),
+    **dict.fromkeys((".duckdb", ".db", ".ddb"), "duckdb"),
+    **{".bin": "word2vec-binary", ".glove": "glove", ".parquet": "parquet"},
+}
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    format: str
+    rows: int
+    """Words, or lines of synonyms."""
+    paths: tuple[str, ...]
+
+
+def export(
+    store: Store,
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    vectors: str | None = None,
+    limit: int | None = None,
+    spaces: str | None = None,
+    schema: str = "embedstore",
+    k: int = 10,
+    min_similarity: float = 0.7,
+    min_count: int = 20,
+    reject: Iterable[str] = (),
+) -> ExportReport:
+    """Write a set of vectors, by default in the format that the extension names.
+
+    `limit` keeps the most frequent words. `spaces` replaces white space within words. `schema`
+    is for `duckdb`; `k` for that and `synonyms`; the rest for `synonyms`.
+    """
+    target = Path(path).expanduser().resolve()
+    if (format := format or _BY_EXTENSION.get(target.suffix.lower())) is None:
+        raise UsageError(f"Cannot tell a format from {path}. Give --format: {', '.join(FORMATS)}.")
+    check_choice("format", format, FORMATS)
+    if target in (store.path, store.database.log_path):
+        raise UsageError(f"{path} is the store itself. Export to another path.")
+    if not target.parent.is_dir():
+        raise UsageError(f"Cannot write {path}: its folder does not exist.")
+    if format != "duckdb" and target.suffix in (".duckdb", ".ddb", ".db") and target.exists():
+        raise UsageError(f"{path} is a database, and the format {format} would overwrite it.")
+    chosen = _prepared(store.vectors(vectors), limit, spaces)
+    writers: dict[str, Callable[[Vectors, Path], int | None]] = {
+        "word2vec": partial(files.write_text, header=True),
+        "glove": partial(files.write_text, header=False),
+        "word2vec-binary": files.write_binary,
+        "parquet": files.write_parquet,
+        "numpy": files.write_numpy,
+        "projector": files.write_projector,
+        "synonyms": partial(write_synonyms, k=k, min_similarity=min_similarity, min_count=min_count, reject=reject),
+    }
+    with store.database.errors(), store.database.progress.task("Exporting"), workspace(target) as folder:
+        if format == "duckdb" and target.exists():
+            write_tables(chosen, target, schema, k, store.database.patience(Path(path)))
+            return ExportReport(format, len(chosen), (str(path),))
+        writers["duckdb"] = partial(write_tables, schema=schema, k=k, patience=store.database.patience())
+        rows = writers[format](chosen, folder / target.name)
+        written = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+        for file in written:
+            (target.parent / file).parent.mkdir(exist_ok=True)
+            publish(folder / file, target.parent / file)
+    paths = tuple(str(Path(path).parent / file) for file in written)
+    return ExportReport(format, len(chosen) if rows is None else rows, paths)
+
+
+def _prepared(vectors: Vectors, limit: int | None, spaces: str | None) -> Vectors:
+    if limit is None and spaces is None:
+        return vectors
+    if limit is not None:
+        check_range("limit", limit, 1)
+    spelled: dict[str, str] = {}
+    for word in vectors.words[:limit]:
+        new = word if spaces is None else spaces.join(word.split())
+        if spelled.setdefault(new, word) != word:
+            raise UsageError(f'"{word}" and "{spelled[new]}" would both be "{new}". Choose other --spaces.')
+    return Vectors(list(spelled), vectors.matrix[:limit], vectors.counts[:limit], vectors.settings)

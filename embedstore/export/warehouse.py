@@ -1,0 +1,39 @@
+"""Vectors and neighbours as tables in a user's own DuckDB database."""
+
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from embedstore import arrays
+from embedstore.database.connection import SAFE_CONFIG, Connection
+from embedstore.database.locks import Patience
+from embedstore.database.statements import identifier
+from embedstore.errors import UsageError
+from embedstore.export.files import as_table
+from embedstore.query.vectors import Vectors
+
+
+def write_tables(vectors: Vectors, path: Path, schema: str, k: int, patience: Patience) -> None:
+    """Replace `schema.vectors` and `schema.neighbors` in one transaction."""
+    rankings = vectors.neighbors_many(vectors.words, k)
+    lengths = np.array([len(ranking) for ranking in rankings])
+    words = as_table(vectors)
+    neighbors = arrays.table(
+        word=words["word"].take(arrays.to_arrow(np.repeat(np.arange(len(vectors)), lengths))),
+        rank=np.concatenate([np.arange(1, length + 1, dtype=np.int32) for length in lengths]),
+        neighbor=arrays.strings(word for ranking in rankings for word, _ in ranking),
+        similarity=np.array([score for ranking in rankings for _, score in ranking], np.float32),
+    )
+    config = {**SAFE_CONFIG, "enable_external_access": False}
+    with closing(patience.retry(lambda: duckdb.connect(path, config=config))) as raw:
+        connection = Connection(raw)
+        query = "SELECT database_name FROM duckdb_databases() WHERE NOT internal AND path IS NOT NULL"
+        if (catalog := connection.value(query)) is None:
+            raise UsageError(f"{path} is not a DuckDB database.")
+        is_store = connection.value("FROM duckdb_schemas() WHERE schema_name = '_store'") is not None
+        if is_store and schema.lower() in ("main", "_store"):
+            raise UsageError(f"{path} is a store, and its schema {schema} is taken. Choose another.")
+        with connection.tables(exported_vectors=words, exported_neighbors=neighbors):
+            connection.run("export/tables", schema=f"{identifier(catalog)}.{identifier(schema)}")

@@ -1,0 +1,94 @@
+"""The JSON endpoints. None of them takes SQL."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from embedstore.analysis import contexts
+from embedstore.analysis.maps import plane
+from embedstore.analysis.senses import senses
+from embedstore.database.statements import identifier
+from embedstore.errors import UsageError
+from embedstore.store import Store
+
+Json = dict[str, Any]
+Text = Annotated[str, Query(min_length=1, max_length=2000)]
+Count = Annotated[int, Query(ge=1, le=100)]
+
+
+def routes(store: Store, vectors: str | None) -> APIRouter:
+    router = APIRouter()
+
+    def metadata_keys() -> list[str]:
+        with store.database.read() as connection:
+            return [key for (key,) in connection.run("documents/keys").fetchall()]
+
+    @router.get("/status")
+    def status() -> Json:
+        """The store's size, its sets of vectors, and the metadata keys that drift can use."""
+        found = store.status()
+        sets = [{"name": s.name, "words": s.words, "dim": s.dim, "stale": s.stale} for s in found.sets]
+        sizes = {"documents": found.documents, "tokens": found.tokens, "words": found.words}
+        return {"store": store.path.name, **sizes, "sets": sets, "keys": metadata_keys()}
+
+    @router.get("/word")
+    def word_view(word: Text, k: Count = 24) -> Json:
+        """A word's neighbours with places on a map, and its strongest contexts."""
+        snapshot = store.vectors(vectors)
+        row = snapshot.index(word)
+        ranking = [(snapshot.words[row], 1.0), *snapshot.neighbors(word, k)]
+        points = plane(snapshot[[other for other, _ in ranking]]).tolist()
+        placed = [
+            {"word": other, "similarity": similarity, "x": x, "y": y}
+            for (other, similarity), (x, y) in zip(ranking, points, strict=True)
+        ]
+        strongest = [asdict(each) for each in contexts.top_contexts(store, word)]
+        return {**placed[0], "count": int(snapshot.counts[row]), "neighbors": placed[1:], "contexts": strongest}
+
+    @router.get("/passages")
+    def passages(word: Text, k: Count = 5) -> list[Json]:
+        """The word in the first documents that have it."""
+        return [asdict(each) for each in contexts.passages(store, word, k)]
+
+    @router.get("/senses")
+    def word_senses(word: Text) -> list[Json]:
+        """The word's senses, by clustering its contexts."""
+        return [
+            {"share": each.share, "words": each.words, "passages": list(map(asdict, each.passages))}
+            for each in senses(store, word, vectors=vectors)
+        ]
+
+    @router.get("/drift")
+    def drift(word: Text, by: Text, step: Annotated[int | None, Query(ge=1, le=10**9)] = None) -> list[Json]:
+        """The word in each slice of a metadata key. `step` groups numbers, such as years."""
+        from embedstore.analysis.drift import word_drift
+
+        if by not in metadata_keys():
+            raise UsageError(f"{by!r} is not a metadata key of this store.")
+        key = f"meta.{identifier(by)}"
+        expression = key if step is None else f"floor({key} / {step})::BIGINT * {step}"
+        return [
+            {**asdict(each.slice), "count": each.count, "movement": each.movement, "neighbors": each.neighbors}
+            for each in word_drift(store, word, expression, vectors=vectors)
+        ]
+
+    @router.get("/analogy")
+    def analogy(a: Text, b: Text, c: Text, k: Count = 10) -> list[Json]:
+        """a is to b as c is to the result."""
+        ranking = store.analogy(a, b, c, k, vectors=vectors)
+        return [{"word": word, "similarity": similarity} for word, similarity in ranking]
+
+    @router.get("/search")
+    def search(text: Text, k: Count = 10) -> list[Json]:
+        """The documents nearest to a text."""
+        hits = store.search(text, k, vectors=vectors)
+        return [{**asdict(hit), "metadata": _finite(hit.metadata)} for hit in hits]
+
+    return router
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN, though metadata from a data frame may."""
+    return json.loads(json.dumps(value), parse_constant=lambda name: None)
