@@ -18,11 +18,17 @@ def frequency_weights(counts: NDArray[Any]) -> Floats:
 
 
 def word_weights(counts: NDArray[Any], weighting: str) -> Floats:
-    return frequency_weights(counts) if weighting == "frequency" else np.ones(len(counts), np.float32)
+    return (
+        frequency_weights(counts) if weighting == "frequency" else np.ones(len(counts), np.float32)
+    )
 
 
 def averages(
-    rows: NDArray[Any], offsets: NDArray[np.int64], matrix: Floats, weights: Floats, resources: Resources
+    rows: NDArray[Any],
+    offsets: NDArray[np.int64],
+    matrix: Floats,
+    weights: Floats,
+    resources: Resources,
 ) -> Floats:
     """One mean per text, of the matrix's `rows` between its offsets.
 

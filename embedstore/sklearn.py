@@ -85,12 +85,20 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "store.duckdb"
             if earlier is None:
-                Store.create(path, window=self.window, stopwords=self.stopwords, tokenizer=self.tokenizer, items=self.items)
+                Store.create(
+                    path,
+                    window=self.window,
+                    stopwords=self.stopwords,
+                    tokenizer=self.tokenizer,
+                    items=self.items,
+                )
             else:
                 path.write_bytes(earlier)
             store = Store(path, threads=self.threads)
             store.add(_documents(documents))
-            store.refresh(dim=self.dim, min_count=self.min_count, method=self.method, subwords=self.subwords)
+            store.refresh(
+                dim=self.dim, min_count=self.min_count, method=self.method, subwords=self.subwords
+            )
             self.vectors_, self.store_bytes_ = store.vectors(), path.read_bytes()
         self._n_features_out = self.dim
         return self
@@ -98,5 +106,7 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
 def _documents(given: Any) -> list[Any]:
     if isinstance(given, str) or len(getattr(given, "shape", ())) > 1:
-        raise UsageError("Give a sequence of texts or of token lists, such as one column of a table.")
+        raise UsageError(
+            "Give a sequence of texts or of token lists, such as one column of a table."
+        )
     return list(given.to_pylist() if hasattr(given, "to_pylist") else given)

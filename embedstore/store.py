@@ -62,7 +62,14 @@ class Store(Reader):
         """Make an empty store. Only `rebuild` can change the settings later."""
         from embedstore.tokenizer import normalized_settings
 
-        store = cls(path, wait=wait, threads=threads, memory_limit=memory_limit, progress=progress, missing_ok=True)
+        store = cls(
+            path,
+            wait=wait,
+            threads=threads,
+            memory_limit=memory_limit,
+            progress=progress,
+            missing_ok=True,
+        )
         chosen = normalized_settings(CountSettings().changed(**settings), store.database.resources)
         with store.database.create(chosen):
             pass
@@ -97,20 +104,30 @@ class Store(Reader):
 
         return add_python(self.database, documents, ids, metadata, options)
 
-    def add_files(self, paths: PathLike | Iterable[PathLike], **options: Unpack["AddOptions"]) -> "AddReport":
+    def add_files(
+        self, paths: PathLike | Iterable[PathLike], **options: Unpack["AddOptions"]
+    ) -> "AddReport":
         """Add files and folders. Adding them again adds only what is new in them."""
         from embedstore.ingest.sources import add_files
 
-        return add_files(self.database, [paths] if isinstance(paths, str | os.PathLike) else paths, options)
+        return add_files(
+            self.database, [paths] if isinstance(paths, str | os.PathLike) else paths, options
+        )
 
-    def add_sql(self, query: str, database: PathLike | None = None, **options: Unpack["AddOptions"]) -> "AddReport":
+    def add_sql(
+        self, query: str, database: PathLike | None = None, **options: Unpack["AddOptions"]
+    ) -> "AddReport":
         """Add the rows of a query over another DuckDB file, or over data files that it names."""
         from embedstore.ingest.sources import add_sql
 
         return add_sql(self.database, query, database, options)
 
     def remove(
-        self, ids: Iterable[object] | None = None, *, where: str | None = None, dry_run: bool = False
+        self,
+        ids: Iterable[object] | None = None,
+        *,
+        where: str | None = None,
+        dry_run: bool = False,
     ) -> "RemoveReport":
         """Remove documents by id, or by a SQL condition in which metadata keys are columns."""
         from embedstore.ingest.remove import remove
@@ -118,7 +135,11 @@ class Store(Reader):
         return remove(self.database, ids, where, dry_run)
 
     def refresh(
-        self, *, vectors: str | None = None, reset_axes: bool = False, **settings: Unpack[RefreshOptions]
+        self,
+        *,
+        vectors: str | None = None,
+        reset_axes: bool = False,
+        **settings: Unpack[RefreshOptions],
     ) -> "RefreshReport":
         """Recompute a set of vectors from the counts. The set remembers the settings given."""
         from embedstore.refresh.run import refresh
@@ -149,7 +170,9 @@ class Store(Reader):
         check_choice("values", values, ("pmi", "weight"))
         need: Any = values
         with self.database.read() as connection:
-            corpus = read_corpus(connection, min_count, need, self.database.resources, self.database.progress)
+            corpus = read_corpus(
+                connection, min_count, need, self.database.resources, self.database.progress
+            )
         return corpus.matrix if corpus.words else csr_array((0, 0)), corpus.words
 
     def drop_vectors(self, name: str) -> None:
@@ -184,13 +207,17 @@ class Store(Reader):
 
         snapshot(self.database, self._other(path))
 
-    def merge(self, others: Sequence["PathLike | Store"], duplicates: str | None = None) -> "AddReport":
+    def merge(
+        self, others: Sequence["PathLike | Store"], duplicates: str | None = None
+    ) -> "AddReport":
         """Add the documents of stores that have the same settings. For a shared id the last wins."""
         from embedstore.ingest.restage import merge
         from embedstore.ingest.sources import addition
 
         others = [others] if isinstance(others, str | os.PathLike | Store) else others
-        databases = [each.database if isinstance(each, Store) else self._other(each) for each in others]
+        databases = [
+            each.database if isinstance(each, Store) else self._other(each) for each in others
+        ]
         return merge(addition(self.database, {"duplicates": duplicates}), databases)
 
     def _other(self, path: PathLike) -> Database:

@@ -17,7 +17,9 @@ _ROUNDS = 6
 _PER_WORD = 5
 
 
-def sparse_senses(vectors: Vectors, word: str, count: int | None = None, atoms: int = 2000) -> list[Sense]:
+def sparse_senses(
+    vectors: Vectors, word: str, count: int | None = None, atoms: int = 2000
+) -> list[Sense]:
     """The atoms that add up to a word's vector, heaviest first. These senses have no passages."""
     check_range("atoms", atoms, 2, 20_000)
     check_range("count", count or _PER_WORD, 1, 50)
@@ -45,7 +47,9 @@ def _dictionary(vectors: Vectors, atoms: int) -> tuple[Floats, Floats]:
     for _ in range(_ROUNDS):
         chosen, weights = _encode(words, dictionary, _PER_WORD)
         pointers = np.arange(0, chosen.size + 1, chosen.shape[1])
-        codes = csr_array((np.maximum(weights, 0).ravel(), chosen.ravel(), pointers), (len(words), atoms))
+        codes = csr_array(
+            (np.maximum(weights, 0).ravel(), chosen.ravel(), pointers), (len(words), atoms)
+        )
         gram = (codes.T @ codes).toarray() + 1e-3 * np.eye(atoms, dtype=np.float32)
         dictionary = arrays.unit_rows(np.linalg.solve(gram, codes.T @ words + 1e-3 * dictionary))
     return dictionary, mean

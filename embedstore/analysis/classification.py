@@ -43,9 +43,14 @@ class Labelled:
     def by_class(self, predicted: np.ndarray) -> dict[str, tuple[float, float, float, int]]:
         """Precision, recall, F1 and the number of test documents."""
         classes = sorted(set(self.test_labels))
-        table = precision_recall_fscore_support(self.test_labels, predicted, labels=classes, zero_division=0)
+        table = precision_recall_fscore_support(
+            self.test_labels, predicted, labels=classes, zero_division=0
+        )
         rows = zip(classes, *(column.tolist() for column in table), strict=True)
-        return {str(name): (precision, recall, f1, int(size)) for name, precision, recall, f1, size in rows}
+        return {
+            str(name): (precision, recall, f1, int(size))
+            for name, precision, recall, f1, size in rows
+        }
 
 
 def labelled(store: Store, label: str, vectors: str | None = None) -> Labelled:
@@ -56,7 +61,9 @@ def labelled(store: Store, label: str, vectors: str | None = None) -> Labelled:
         connection.execute("DELETE FROM selected WHERE coalesce(label::VARCHAR, '') = ''")
         query = "SELECT id, label::VARCHAR FROM selected JOIN _store.all_documents USING (id) ORDER BY digest, 2"
         ids, labels = (column.to_pylist() for column in connection.arrow(query).columns)
-        parts = list(document_vectors(connection, snapshot, SELECTED, store.database.resources, "mean"))
+        parts = list(
+            document_vectors(connection, snapshot, SELECTED, store.database.resources, "mean")
+        )
     if not 2 <= len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 4):
         raise UsageError(
             f"{label} gives {len(set(labels)):,} classes for {len(labels):,} documents. "
@@ -75,7 +82,9 @@ def classify(store: Store, label: str, vectors: str | None = None) -> list[Score
     data = labelled(store, label, vectors)
     predicted = data.predict()
     accuracy = float((predicted == data.test_labels).mean())
-    scores = [Score(label, "all", "accuracy", accuracy, len(data.train) + len(data.test), data.total)]
+    scores = [
+        Score(label, "all", "accuracy", accuracy, len(data.train) + len(data.test), data.total)
+    ]
     for name, (*values, size) in data.by_class(predicted).items():
         measures = zip(("precision", "recall", "f1"), values, strict=True)
         scores += [Score(label, name, measure, value, size, size) for measure, value in measures]

@@ -50,7 +50,9 @@ def compare(store: Store, a: str, b: str, k: int = 10) -> Comparison:
     with store.database.read() as connection:
         (a, id_a), (b, id_b) = find_word(connection, a, store), find_word(connection, b, store)
         groups: dict[str, list[Ratio]] = {"shared": [], "a": [], "b": []}
-        for kind, *values in connection.run("analysis/compare", {"a": a, "b": b, "k": k}).fetchall():
+        for kind, *values in connection.run(
+            "analysis/compare", {"a": a, "b": b, "k": k}
+        ).fetchall():
             groups[kind].append(Ratio(*values))
         examples = _passages(connection, a, id_a, 3), _passages(connection, b, id_b, 3)
     return Comparison(a, b, groups["shared"], groups["a"], groups["b"], *examples)
@@ -90,4 +92,6 @@ def passages_at(connection: Connection, wanted: list[tuple[str, str, int]]) -> l
 
 def _passages(connection: Connection, word: str, word_id: int, k: int) -> list[Passage]:
     query = f"SELECT id, text FROM _store.all_documents WHERE list_contains(tokens, {word_id}) LIMIT {k:d}"
-    return [Passage(name, passage(text, word)) for name, text in connection.execute(query).fetchall()]
+    return [
+        Passage(name, passage(text, word)) for name, text in connection.execute(query).fetchall()
+    ]

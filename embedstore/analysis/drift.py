@@ -56,7 +56,13 @@ class Drift:
 
 
 def word_drift(
-    store: Store, word: str, by: str, *, where: str | None = None, k: int = 8, vectors: str | None = None
+    store: Store,
+    word: str,
+    by: str,
+    *,
+    where: str | None = None,
+    k: int = 8,
+    vectors: str | None = None,
 ) -> list[WordInSlice]:
     """A word's count, neighbours and movement in each slice. `by` and `where` are SQL."""
     check_range("k", k, 1)
@@ -134,12 +140,18 @@ def drift(
     return Drift(sliced.slices, len(rows), int(changed.sum()), words)
 
 
-def _project_all(sliced: Sliced, slice_of: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
-    parts = [sliced.project(np.flatnonzero(slice_of == at), rows) for at in range(len(sliced.slices))]
+def _project_all(
+    sliced: Sliced, slice_of: NDArray[Any], rows: NDArray[Any]
+) -> tuple[Floats, NDArray[Any]]:
+    parts = [
+        sliced.project(np.flatnonzero(slice_of == at), rows) for at in range(len(sliced.slices))
+    ]
     return np.array([part[0] for part in parts]), np.array([part[1] for part in parts])
 
 
-def _movement(units: Floats, counts: NDArray[Any], present: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _movement(
+    units: Floats, counts: NDArray[Any], present: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each word's mean distance over pairs of slices, and its mean of 1 / count. NaN if unknown."""
     used = present & units.any(axis=2)
     size = np.where(used.sum(axis=0) >= 2, used.sum(axis=0), np.nan)
@@ -160,7 +172,10 @@ def _against_chance(movements: NDArray[Any], scarcities: NDArray[Any]) -> tuple[
     known = ~np.ma.getmaskarray(logs)[1:]
     order = np.argsort(noise[1:][known])
     bins = np.array_split(order, max(1, min(40, len(order) // 100)))
-    curve = [[values[part].mean() for part in bins] for values in (noise[1:][known], logs.data[1:][known])]
+    curve = [
+        [values[part].mean() for part in bins]
+        for values in (noise[1:][known], logs.data[1:][known])
+    ]
     usual = np.interp(noise, *curve)
     residuals = logs - usual
     runs = np.maximum(known.sum(axis=0), 2)

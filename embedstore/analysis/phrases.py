@@ -35,7 +35,9 @@ def phrases(store: Store, min_count: int = 10, threshold: float = 0.5) -> list[P
     if counts is None:
         return []
     firsts, seconds, together = (arrays.to_numpy(column) for column in counts.pairs.columns)
-    firsts, seconds, together = (each[together >= min_count] for each in (firsts, seconds, together))
+    firsts, seconds, together = (
+        each[together >= min_count] for each in (firsts, seconds, together)
+    )
     total = counts.unigrams.sum()
     alone = np.log(counts.unigrams[firsts] / total) + np.log(counts.unigrams[seconds] / total)
     npmi = alone / np.log(together / total) - 1

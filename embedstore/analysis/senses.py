@@ -59,7 +59,9 @@ def senses(
     wanted = []
     for chosen, centre in zip(members, centres, strict=True):
         typical = [places[at] for at in chosen[np.argsort(points[chosen] @ centre)]]
-        wanted.append([(name, word, nth) for name, nth in reversed(dict(typical).items())][:_PASSAGES])
+        wanted.append(
+            [(name, word, nth) for name, nth in reversed(dict(typical).items())][:_PASSAGES]
+        )
     with store.database.read() as connection:
         examples = iter(passages_at(connection, [place for each in wanted for place in each]))
     return [
@@ -82,7 +84,9 @@ def embed_windows(windows: NDArray[np.int32], vectors: Vectors) -> Floats:
     usual = (weights * vectors.counts).astype(np.float32)
     pointers = np.arange(0, windows.size + 1, windows.shape[1])
     values = np.where(windows >= 0, weights[windows], 0)
-    bags = csr_array((values.ravel(), np.maximum(windows, 0).ravel(), pointers), (len(windows), len(vectors)))
+    bags = csr_array(
+        (values.ravel(), np.maximum(windows, 0).ravel(), pointers), (len(windows), len(vectors))
+    )
     common = usual @ vectors.units / usual.sum()
     return arrays.unit_rows(bags @ vectors.units - values.sum(axis=1, keepdims=True) * common)
 
@@ -110,7 +114,9 @@ def cluster(points: Floats, count: int | None) -> tuple[NDArray[np.int64], Float
     for _ in range(3):
         labels = (points @ centres.T).argmax(axis=1)
         order = np.argsort(-np.bincount(labels), kind="stable")[: len(np.unique(labels))]
-        centres = arrays.unit_rows(np.array([points[labels == label].sum(axis=0) for label in order]))
+        centres = arrays.unit_rows(
+            np.array([points[labels == label].sum(axis=0) for label in order])
+        )
     return np.argsort(order)[np.searchsorted(np.sort(order), labels)], centres
 
 
@@ -135,7 +141,9 @@ def _windows(
         found = np.flatnonzero(ids == word_id)
         documents = np.searchsorted(offsets, found, side="right") - 1
         nth = np.arange(len(found)) - np.searchsorted(documents, documents)
-        found, documents, nth = (a[:: -(-total // _MAX_OCCURRENCES)] for a in (found, documents, nth))
+        found, documents, nth = (
+            a[:: -(-total // _MAX_OCCURRENCES)] for a in (found, documents, nth)
+        )
         around = found[:, None] + np.arange(-REACH, REACH + 1)
         inside = (around >= offsets[documents, None]) & (around < offsets[documents + 1, None])
         windows.append(np.where(inside, rows[ids[np.clip(around, 0, len(ids) - 1)]], -1))

@@ -49,20 +49,26 @@ class Sliced:
     record_of: NDArray[np.int64]
     stratum_of: NDArray[np.int64]
 
-    def project(self, documents: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, NDArray[np.int64]]:
+    def project(
+        self, documents: NDArray[Any], rows: NDArray[Any]
+    ) -> tuple[Floats, NDArray[np.int64]]:
         """Unit vectors and counts of the words at `rows`, from these documents alone."""
         tokens, settings = self.tokens.take(documents), self.vectors.settings
         counts = count(tokens, settings, self.resources)
         by_word, by_context = counts.totals
         wanted = np.zeros(len(tokens.words), bool)
         wanted[rows] = True
-        query = f"SELECT _store.pmi_of(weight, by_word, by_context, {by_word.sum()})::FLOAT FROM batch"
+        query = (
+            f"SELECT _store.pmi_of(weight, by_word, by_context, {by_word.sum()})::FLOAT FROM batch"
+        )
 
         def cells(part: tuple[NDArray[Any], ...]) -> Cells:
             words, contexts, weights = part
             kept = np.flatnonzero(wanted[words] | wanted[contexts])
             words, contexts = words[kept], contexts[kept]
-            batch = arrays.table(weight=weights[kept], by_word=by_word[words], by_context=by_context[contexts])
+            batch = arrays.table(
+                weight=weights[kept], by_word=by_word[words], by_context=by_context[contexts]
+            )
             values = soften(arrays.to_numpy(select(query, batch)[0]))
             return arrays.frozen(words), arrays.frozen(contexts), arrays.frozen(values)
 
@@ -89,21 +95,27 @@ class Sliced:
         return slice_of[self.record_of]
 
 
-def read_slices(store: Store, by: str, where: str | None, within: str | None, vectors: str | None) -> Sliced:
+def read_slices(
+    store: Store, by: str, where: str | None, within: str | None, vectors: str | None
+) -> Sliced:
     """Documents for which `by` is NULL are in no slice."""
     name = set_name(vectors)
     with store.database.progress.task("Reading"), store.database.read() as connection:
         require_set(connection, name, store.database.name)
         fit, snapshot = load_fit(connection, name), store.vectors_at(connection, name)
         slices = _choose(connection, by, where, within)
-        table = connection.arrow("SELECT * EXCLUDE (digest) FROM sliced JOIN (SELECT id, tokens FROM _store.all_documents) USING (id) ORDER BY record, digest, id")
+        table = connection.arrow(
+            "SELECT * EXCLUDE (digest) FROM sliced JOIN (SELECT id, tokens FROM _store.all_documents) USING (id) ORDER BY record, digest, id"
+        )
         rows = rows_by_word_id(connection, fit.words)
     rows[rows < 0] = len(snapshot)
     stored, offsets = arrays.flattened(table["tokens"])
     tokens = Tokens(arrays.strings([*fit.words, ""]), rows[arrays.to_numpy(stored)], offsets)
     numbers = (arrays.to_numpy(table[column]) for column in ("slice", "record", "stratum"))
     ids = table["id"].to_pylist()
-    return Sliced(snapshot, context_vectors(fit), store.database.resources, slices, ids, tokens, *numbers)
+    return Sliced(
+        snapshot, context_vectors(fit), store.database.resources, slices, ids, tokens, *numbers
+    )
 
 
 def _choose(connection: Connection, by: str, where: str | None, within: str | None) -> list[Slice]:

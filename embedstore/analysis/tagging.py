@@ -27,7 +27,9 @@ def tag_entities(vectors: Vectors, path: PathLike) -> list[Score]:
     """Entity F1 on the last quarter of a CoNLL file, after training on the rest."""
     sentences = _read_conll(path)
     padding = [("", "O")] * _REACH
-    words, tags = zip(*padding, *(pair for each in sentences for pair in each + padding), strict=True)
+    words, tags = zip(
+        *padding, *(pair for each in sentences for pair in each + padding), strict=True
+    )
     places = np.flatnonzero([bool(word) for word in words])
     windows = places[:, None] + np.arange(-_REACH, _REACH + 1)
     cut = sum(map(len, sentences[: len(sentences) * 3 // 4]))
@@ -35,9 +37,13 @@ def tag_entities(vectors: Vectors, path: PathLike) -> list[Score]:
     if len(set(truth[:cut])) < 2:
         raise InputError(f"{path} has too few tagged entities to learn from.")
     rows = vectors.rows(words)
-    dense = np.where(rows[:, None] >= 0, vectors.units[rows], 0) * np.float32(np.sqrt(vectors.dim) / 5)
+    dense = np.where(rows[:, None] >= 0, vectors.units[rows], 0) * np.float32(
+        np.sqrt(vectors.dim) / 5
+    )
     _, ids = np.unique(Tokenizer(vectors.settings).normalize(words), return_inverse=True)
-    columns = (ids[windows] * windows.shape[1] + np.arange(windows.shape[1])).ravel().astype(np.int32)
+    columns = (
+        (ids[windows] * windows.shape[1] + np.arange(windows.shape[1])).ravel().astype(np.int32)
+    )
     pointers = np.arange(0, len(columns) + 1, windows.shape[1], dtype=np.int32)
     features = {
         "vectors": dense[windows].reshape(len(places), -1),
@@ -47,18 +53,24 @@ def tag_entities(vectors: Vectors, path: PathLike) -> list[Score]:
     for name, matrix in features.items():
         models: dict[str, Any] = {
             "softmax": LogisticRegression(C=1 if name == "vectors" else 30, max_iter=300),
-            "hidden layer": MLPClassifier((_HIDDEN,), max_iter=_EPOCHS, learning_rate_init=0.003, random_state=0),
+            "hidden layer": MLPClassifier(
+                (_HIDDEN,), max_iter=_EPOCHS, learning_rate_init=0.003, random_state=0
+            ),
         }
         for kind, model in models.items():
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 predicted = model.fit(matrix[:cut], truth[:cut]).predict(matrix[cut:])
             value = entity_f1(truth[cut:], predicted, places[cut:])
             covered = int((rows[places] >= 0).sum()) if name == "vectors" else len(places)
-            scores.append(Score(Path(path).name, f"{kind}, {name}", "entity f1", value, covered, len(places)))
+            scores.append(
+                Score(Path(path).name, f"{kind}, {name}", "entity f1", value, covered, len(places))
+            )
     return scores
 
 
-def entity_f1(truth: Sequence[str] | np.ndarray, predicted: Sequence[str] | np.ndarray, places: np.ndarray) -> float:
+def entity_f1(
+    truth: Sequence[str] | np.ndarray, predicted: Sequence[str] | np.ndarray, places: np.ndarray
+) -> float:
     """An entity counts if its type and both ends are right. A gap in `places` ends a sentence."""
     wanted, found = _entities(truth, places), _entities(predicted, places)
     return 2 * len(wanted & found) / max(len(wanted) + len(found), 1)

@@ -38,7 +38,9 @@ def word_pairs(vectors: Vectors, path: PathLike) -> Score:
     from scipy.stats import spearmanr
 
     pairs = read_pairs(path)
-    rows = _rows(vectors, [word for pair in pairs for word in pair[:2]], len(vectors)).reshape(-1, 2)
+    rows = _rows(vectors, [word for pair in pairs for word in pair[:2]], len(vectors)).reshape(
+        -1, 2
+    )
     known = (rows >= 0).all(axis=1)
     cosines = np.einsum("ij,ij->i", vectors.units[rows[known, 0]], vectors.units[rows[known, 1]])
     given = np.array([pair[2] for pair in pairs])[known]
@@ -89,7 +91,9 @@ def read_pairs(path: PathLike) -> list[tuple[str, str, float]]:
         if scores:
             pairs.append((cells[0], cells[1], float(scores[0].replace(",", "."))))
         elif any(cells) and (pairs or (headers := headers + 1) > 3):
-            raise InputError(f"{path}, line {number}: expected two words and a score, not {line[:60]!r}.")
+            raise InputError(
+                f"{path}, line {number}: expected two words and a score, not {line[:60]!r}."
+            )
     if not pairs:
         raise InputError(f"{path} has no word pairs.")
     return pairs

@@ -7,8 +7,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from embedstore import arrays
-from embedstore.database.connection import Connection
 from embedstore.counting.counts import Counts, regroup
+from embedstore.database.connection import Connection
 from embedstore.resources import Resources, balanced_slices
 
 ALL_PAIRS = "(FROM _store.pairs UNION ALL FROM _store.recent_pairs)"

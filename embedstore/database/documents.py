@@ -39,7 +39,9 @@ def name_tokens(connection: Connection, token_lists: pa.ChunkedArray) -> tuple[A
     used[stored] = True
     word_ids = np.flatnonzero(used).astype(np.int32)
     with connection.tables(wanted=arrays.table(word_id=word_ids)):
-        query = "SELECT word FROM _store.all_words SEMI JOIN wanted USING (word_id) ORDER BY word_id"
+        query = (
+            "SELECT word FROM _store.all_words SEMI JOIN wanted USING (word_id) ORDER BY word_id"
+        )
         words = arrays.whole(connection.arrow(query)[0])
     if len(words) != len(word_ids):
         raise StoreError("Some documents hold words that the store lacks. Run: embedstore rebuild")

@@ -40,7 +40,9 @@ def read_vectors(connection: Connection, name: str) -> StoredVectors:
     if table["vector"].null_count or not pa.types.is_fixed_size_list(table["vector"].type):
         raise StoreError("The table of vectors was altered. Drop the set, and refresh again.")
     counts, positions = (arrays.to_numpy(listed[column]) for column in ("count", "position"))
-    return StoredVectors(table["word"].to_pylist(), vector_matrix(table["vector"]), counts, positions)
+    return StoredVectors(
+        table["word"].to_pylist(), vector_matrix(table["vector"]), counts, positions
+    )
 
 
 def vector_matrix(column: pa.ChunkedArray) -> Floats:
@@ -56,20 +58,29 @@ def rows_by_word_id(connection: Connection, words: list[str]) -> NDArray[np.int3
     """For each of the store's word ids, the word's place in `words`, or -1."""
     listed = arrays.table(word=arrays.strings(words), position=np.arange(len(words)))
     with connection.tables(listed=listed):
-        found = connection.arrow("SELECT word_id, position FROM _store.all_words JOIN listed USING (word)")
+        found = connection.arrow(
+            "SELECT word_id, position FROM _store.all_words JOIN listed USING (word)"
+        )
     rows = np.full(connection.info().next_word_id, -1, np.int32)
     rows[arrays.to_numpy(found["word_id"])] = arrays.to_numpy(found["position"])
     return rows
 
 
 def document_vectors(
-    connection: Connection, vectors: Any, condition: str, resources: Resources, weighting: str = "frequency"
+    connection: Connection,
+    vectors: Any,
+    condition: str,
+    resources: Resources,
+    weighting: str = "frequency",
 ) -> Iterator[tuple[pa.Array, Floats]]:
     """Ids and vectors, as `embed` gives them, of the documents that have a known word.
 
     `vectors` has the `words`, `matrix` and `counts` of `StoredVectors`.
     """
-    rows, weights = rows_by_word_id(connection, vectors.words), word_weights(vectors.counts, weighting)
+    rows, weights = (
+        rows_by_word_id(connection, vectors.words),
+        word_weights(vectors.counts, weighting),
+    )
     for part in read_documents(connection, "id, tokens", condition, 2**22):
         ids, offsets = arrays.flattened(part["tokens"])
         means = averages(rows[arrays.to_numpy(ids)], offsets, vectors.matrix, weights, resources)

@@ -30,7 +30,10 @@ def write_binary(vectors: Vectors, path: Path) -> None:
     refuse(vectors.words, r"\s")
     with path.open("wb", buffering=2**20) as file:
         file.write(f"{len(vectors)} {vectors.dim}\n".encode())
-        data, size = vectors.matrix.astype("<f4", copy=False).reshape(-1).view(np.uint8).data, 4 * vectors.dim
+        data, size = (
+            vectors.matrix.astype("<f4", copy=False).reshape(-1).view(np.uint8).data,
+            4 * vectors.dim,
+        )
         for row, word in enumerate(vectors.words):
             file.write(f"{word} ".encode())
             file.write(data[row * size : (row + 1) * size])
@@ -51,7 +54,9 @@ def write_numpy(vectors: Vectors, path: Path) -> None:
             _write_words(vectors, path.with_suffix(".words.txt"))
         else:
             refuse(vectors.words, r"\x00$")
-            np.savez(file, words=np.array(vectors.words), vectors=vectors.matrix, counts=vectors.counts)
+            np.savez(
+                file, words=np.array(vectors.words), vectors=vectors.matrix, counts=vectors.counts
+            )
 
 
 def write_projector(vectors: Vectors, folder: Path) -> None:

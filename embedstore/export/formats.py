@@ -15,7 +15,16 @@ from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_choice, check_range
 from embedstore.store import Store
 
-FORMATS = ("word2vec", "word2vec-binary", "glove", "parquet", "numpy", "projector", "duckdb", "synonyms")
+FORMATS = (
+    "word2vec",
+    "word2vec-binary",
+    "glove",
+    "parquet",
+    "numpy",
+    "projector",
+    "duckdb",
+    "synonyms",
+)
 
 _BY_EXTENSION = {
     **dict.fromkeys((".txt", ".vec"), "word2vec"),
@@ -70,13 +79,21 @@ def export(
         "parquet": files.write_parquet,
         "numpy": files.write_numpy,
         "projector": files.write_projector,
-        "synonyms": partial(write_synonyms, k=k, min_similarity=min_similarity, min_count=min_count, reject=reject),
+        "synonyms": partial(
+            write_synonyms, k=k, min_similarity=min_similarity, min_count=min_count, reject=reject
+        ),
     }
-    with store.database.errors(), store.database.progress.task("Exporting"), workspace(target) as folder:
+    with (
+        store.database.errors(),
+        store.database.progress.task("Exporting"),
+        workspace(target) as folder,
+    ):
         if format == "duckdb" and target.exists():
             write_tables(chosen, target, schema, k, store.database.patience(Path(path)))
             return ExportReport(format, len(chosen), (str(path),))
-        writers["duckdb"] = partial(write_tables, schema=schema, k=k, patience=store.database.patience())
+        writers["duckdb"] = partial(
+            write_tables, schema=schema, k=k, patience=store.database.patience()
+        )
         rows = writers[format](chosen, folder / target.name)
         written = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
         for file in written:
@@ -95,5 +112,7 @@ def _prepared(vectors: Vectors, limit: int | None, spaces: str | None) -> Vector
     for word in vectors.words[:limit]:
         new = word if spaces is None else spaces.join(word.split())
         if spelled.setdefault(new, word) != word:
-            raise UsageError(f'"{word}" and "{spelled[new]}" would both be "{new}". Choose other --spaces.')
+            raise UsageError(
+                f'"{word}" and "{spelled[new]}" would both be "{new}". Choose other --spaces.'
+            )
     return Vectors(list(spelled), vectors.matrix[:limit], vectors.counts[:limit], vectors.settings)

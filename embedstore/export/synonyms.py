@@ -22,7 +22,11 @@ class Synonyms:
 
 
 def synonym_candidates(
-    vectors: Vectors, k: int = 10, min_similarity: float = 0.7, min_count: int = 20, reject: Iterable[str] = ()
+    vectors: Vectors,
+    k: int = 10,
+    min_similarity: float = 0.7,
+    min_count: int = 20,
+    reject: Iterable[str] = (),
 ) -> list[Synonyms]:
     """Pairs in which each word is among the other's nearest `k`, the most similar first.
 
@@ -32,7 +36,9 @@ def synonym_candidates(
     check_number("min_similarity", min_similarity, -1, 1)
     check_range("min_count", min_count, 1)
     entries = [[entry.strip()] for entry in reject]
-    entries += [[cell.strip(' "') for cell in re.split("[,;\t]", entry)[:2]] for (entry,) in entries]
+    entries += [
+        [cell.strip(' "') for cell in re.split("[,;\t]", entry)[:2]] for (entry,) in entries
+    ]
     found_rows = iter(vectors.rows(word for entry in entries for word in entry).tolist())
     rejected = {frozenset([next(found_rows) for _ in entry]) for entry in entries}
     words = [vectors.words[row] for row in np.flatnonzero(vectors.counts >= min_count)]
@@ -49,11 +55,21 @@ def synonym_candidates(
 
 
 def write_synonyms(
-    vectors: Vectors, path: Path, k: int, min_similarity: float, min_count: int, reject: Iterable[str]
+    vectors: Vectors,
+    path: Path,
+    k: int,
+    min_similarity: float,
+    min_count: int,
+    reject: Iterable[str],
 ) -> int:
     """One pair per line: joining pairs into larger groups would chain unrelated words."""
-    pairs = [(p.word, p.synonym) for p in synonym_candidates(vectors, k, min_similarity, min_count, reject)]
+    pairs = [
+        (p.word, p.synonym)
+        for p in synonym_candidates(vectors, k, min_similarity, min_count, reject)
+    ]
     refuse(tuple(word for pair in pairs for word in pair), r"[\n\r]")
-    lines = (", ".join(re.sub(r"[\\,=#]", r"\\\g<0>", word) for word in pair) + "\n" for pair in pairs)
+    lines = (
+        ", ".join(re.sub(r"[\\,=#]", r"\\\g<0>", word) for word in pair) + "\n" for pair in pairs
+    )
     path.write_text("".join(lines), "utf-8", newline="\n")
     return len(pairs)

@@ -29,11 +29,17 @@ def write_tables(vectors: Vectors, path: Path, schema: str, k: int, patience: Pa
     config = {**SAFE_CONFIG, "enable_external_access": False}
     with closing(patience.retry(lambda: duckdb.connect(path, config=config))) as raw:
         connection = Connection(raw)
-        query = "SELECT database_name FROM duckdb_databases() WHERE NOT internal AND path IS NOT NULL"
+        query = (
+            "SELECT database_name FROM duckdb_databases() WHERE NOT internal AND path IS NOT NULL"
+        )
         if (catalog := connection.value(query)) is None:
             raise UsageError(f"{path} is not a DuckDB database.")
-        is_store = connection.value("FROM duckdb_schemas() WHERE schema_name = '_store'") is not None
+        is_store = (
+            connection.value("FROM duckdb_schemas() WHERE schema_name = '_store'") is not None
+        )
         if is_store and schema.lower() in ("main", "_store"):
-            raise UsageError(f"{path} is a store, and its schema {schema} is taken. Choose another.")
+            raise UsageError(
+                f"{path} is a store, and its schema {schema} is taken. Choose another."
+            )
         with connection.tables(exported_vectors=words, exported_neighbors=neighbors):
             connection.run("export/tables", schema=f"{identifier(catalog)}.{identifier(schema)}")

@@ -8,6 +8,7 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
+from embedstore.counting.tables import settle
 from embedstore.database.connection import Connection, in_memory
 from embedstore.database.documents import DOCUMENT_TABLES
 from embedstore.database.file import Database, StoreExistsError
@@ -17,7 +18,6 @@ from embedstore.ingest.prepare import Preparer, Step, Tokenized, prepare, step_b
 from embedstore.ingest.rows import Batch, ReadLog
 from embedstore.ingest.spool import Spool
 from embedstore.ingest.staging import Staged, place
-from embedstore.counting.tables import settle
 from embedstore.ingest.writing import delete_selected, insert_documents
 from embedstore.settings import CountSettings
 from embedstore.tokenizer import Tokenizer
@@ -111,7 +111,10 @@ class Addition:
             early = steps = None
             if staged.bytes > SMALL_BYTES:
                 with self.database.read() as connection:
-                    early = connection.info().settings, make_plan(connection, staged, policy).written
+                    early = (
+                        connection.info().settings,
+                        make_plan(connection, staged, policy).written,
+                    )
                 steps = stack.enter_context(
                     spooled(self.database, self._steps(staged, early[1], early[0]), early[1].sum())
                 )

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from embedstore import arrays
+from embedstore.counting.tables import ALL_PAIRS, summed_pairs
 from embedstore.database.connection import Connection
 from embedstore.database.documents import name_tokens, read_documents
 from embedstore.database.file import Database
 from embedstore.database.statements import statement
 from embedstore.errors import StoreError
-from embedstore.counting.tables import ALL_PAIRS, summed_pairs
 from embedstore.ingest.writing import recount, tokens_at_once
 from embedstore.resources import Resources
 from embedstore.tokenizer import Tokenizer, Tokens

@@ -38,7 +38,9 @@ _REMOTE_FILE_SHARE = 0.01
 def connect(address: str) -> Iterator["Cluster"]:
     distributed = require("distributed", packages="distributed", purpose="--scheduler")
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=True)
+        client = distributed.Client(
+            address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=True
+        )
     except (OSError, ValueError) as error:
         raise EmbedstoreError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
@@ -53,7 +55,12 @@ class Cluster:
     client: Any
 
     def read(
-        self, paths: Iterable[str | os.PathLike[str]], options: ReadOptions, log: ReadLog, store: Path, resources: Resources
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        options: ReadOptions,
+        log: ReadLog,
+        store: Path,
+        resources: Resources,
     ) -> Iterator[Batch]:
         """Several files are read a file per task, by workers that see the same file.
 
@@ -62,7 +69,11 @@ class Cluster:
         given = list(paths)
         files = list(dict.fromkeys(Path(path).expanduser().resolve() for path in given))
         small = resources.memory * _REMOTE_FILE_SHARE
-        if options.group or len(files) < 2 or not all(f.is_file() and f.stat().st_size < small for f in files):
+        if (
+            options.group
+            or len(files) < 2
+            or not all(f.is_file() and f.stat().st_size < small for f in files)
+        ):
             yield from batches(read_paths(given, options, log, store), options, log)
             return
         ahead, pending = self._slots(), deque[tuple[Any, ...]]()
@@ -73,19 +84,25 @@ class Cluster:
             future, arguments = pending.popleft()
             found, its_log = self._result(future) or _read_file(*arguments) or ([], None)
             if its_log is None:
-                raise EmbedstoreError(f"{arguments[0]} changed while it was being added. Try again.")
+                raise EmbedstoreError(
+                    f"{arguments[0]} changed while it was being added. Try again."
+                )
             log.origins += its_log.origins
             log.baskets |= its_log.baskets
             for note in its_log.notes:
                 log.note(note)
             yield from found
 
-    def prepare(self, chunks: Iterable[pa.Table], settings: CountSettings, resources: Resources) -> Iterator[Step]:
+    def prepare(
+        self, chunks: Iterable[pa.Table], settings: CountSettings, resources: Resources
+    ) -> Iterator[Step]:
         """As `prepare.prepare`: each chunk is cut up, and its counts are summed in a tree."""
         alone = replace(resources, threads=1)
         for rows in chunks:
             sizes = arrays.to_numpy(pc.binary_length(rows["text"])) + 16
-            parts = [rows[part] for part in balanced_slices(sizes, sizes.sum() // self._slots() + 1)]
+            parts = [
+                rows[part] for part in balanced_slices(sizes, sizes.sum() // self._slots() + 1)
+            ]
             tokens = [self._submit(_tokenize, _packed(part), settings, alone) for part in parts]
             sums = [self._submit(_count, each, settings, alone) for each in tokens]
             while len(sums) > 1:
@@ -101,7 +118,9 @@ class Cluster:
         try:
             self.client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError as error:
-            raise EmbedstoreError("The Dask scheduler has no workers. Start some with: dask worker") from error
+            raise EmbedstoreError(
+                "The Dask scheduler has no workers. Start some with: dask worker"
+            ) from error
         return max(1, int(sum(self.client.nthreads().values())))
 
     def _submit(self, function: Any, *arguments: Any) -> Any:
@@ -121,7 +140,9 @@ def _version(path: Path) -> tuple[int, int]:
     return path.stat().st_size, path.stat().st_mtime_ns
 
 
-def _read_file(path: Path, version: tuple[int, int], options: ReadOptions, store: Path) -> tuple[list[Batch], ReadLog] | None:
+def _read_file(
+    path: Path, version: tuple[int, int], options: ReadOptions, store: Path
+) -> tuple[list[Batch], ReadLog] | None:
     if not path.is_file() or _version(path) != version:
         return None
     log = ReadLog()

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embedstore import arrays
-from embedstore.errors import InputError
 from embedstore.counting.counts import Counts, by_frequency, count_in_parts, distinct
+from embedstore.errors import InputError
 from embedstore.ingest.staging import place
 from embedstore.resources import Resources
 from embedstore.settings import CountSettings

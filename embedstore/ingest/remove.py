@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from embedstore import arrays
+from embedstore.counting.tables import settle
 from embedstore.database.file import Database
 from embedstore.database.metadata import select_documents
 from embedstore.errors import UsageError
-from embedstore.counting.tables import settle
 from embedstore.ingest.writing import delete_selected
 
 _SHOWN_IDS = 10

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from embedstore import arrays
+from embedstore.counting.tables import settle
 from embedstore.database.connection import Connection
 from embedstore.database.documents import read_documents
 from embedstore.database.file import Database
@@ -20,7 +21,6 @@ from embedstore.errors import StoreError, UsageError
 from embedstore.ingest.add import Addition, AddReport, spooled
 from embedstore.ingest.prepare import Step, prepare
 from embedstore.ingest.staging import Staged
-from embedstore.counting.tables import settle
 from embedstore.ingest.writing import insert_documents
 from embedstore.settings import CountSettings
 from embedstore.settings.counting import CountOptions
@@ -88,7 +88,9 @@ def merge(addition: Addition, others: Sequence[Database]) -> AddReport:
 
 
 def _stored_rows(connection: Connection) -> Iterable[pa.Table]:
-    return read_documents(connection, statement("maintain/staged_columns"), "true", _TOKENS_PER_READ)
+    return read_documents(
+        connection, statement("maintain/staged_columns"), "true", _TOKENS_PER_READ
+    )
 
 
 def _require_same(ours: CountSettings, theirs: CountSettings, name: str, other: str) -> None:

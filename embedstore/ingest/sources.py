@@ -37,11 +37,17 @@ def add_files(database: Database, paths: Iterable[PathLike], options: AddOptions
     add, reading = addition(database, options), _reading(options)
     with _cluster(add, options) as cluster:
         if cluster:
-            return add.from_batches(cluster.read(paths, reading, add.log, database.path, database.resources))
-        return add.from_batches(batches(read_paths(paths, reading, add.log, database.path), reading, add.log))
+            return add.from_batches(
+                cluster.read(paths, reading, add.log, database.path, database.resources)
+            )
+        return add.from_batches(
+            batches(read_paths(paths, reading, add.log, database.path), reading, add.log)
+        )
 
 
-def add_sql(database: Database, query: str, path: PathLike | None, options: AddOptions) -> AddReport:
+def add_sql(
+    database: Database, query: str, path: PathLike | None, options: AddOptions
+) -> AddReport:
     add = addition(database, options)
     return _run(add, read_sql(query, path, add.log, database), _reading(options), options)
 
@@ -57,12 +63,16 @@ def addition(database: Database, options: AddOptions) -> Addition:
 
 def _reading(options: AddOptions) -> ReadOptions:
     given: dict[str, Any] = {field.name: options.get(field.name) for field in fields(ReadOptions)}
-    given["text"] = (given["text"],) if isinstance(given["text"], str) else tuple(given["text"] or ())
+    given["text"] = (
+        (given["text"],) if isinstance(given["text"], str) else tuple(given["text"] or ())
+    )
     given["delimiter"] = "\t" if given["delimiter"] in (r"\t", "tab") else given["delimiter"]
     return ReadOptions(**given)
 
 
-def _run(add: Addition, records: Iterator[Records], reading: ReadOptions, options: AddOptions) -> AddReport:
+def _run(
+    add: Addition, records: Iterator[Records], reading: ReadOptions, options: AddOptions
+) -> AddReport:
     with _cluster(add, options):
         return add.from_batches(batches(records, reading, add.log))
 

@@ -52,7 +52,9 @@ class Staged:
         if not len(rows):
             return
         rows = rows.select([*CONTENT, "id", "piece", "origin"])
-        text = pc.fill_null(rows["text"], arrays.strings([""])[0]) if rows["text"].null_count else None
+        text = (
+            pc.fill_null(rows["text"], arrays.strings([""])[0]) if rows["text"].null_count else None
+        )
         rows = rows if text is None else rows.set_column(0, "text", text)
         digests = select(f"SELECT {statement('add/digest')} FROM batch", rows)[0]
         added = arrays.table(

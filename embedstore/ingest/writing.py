@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from embedstore import arrays
+from embedstore.counting.counts import Counts, count_in_parts
+from embedstore.counting.tables import apply_counts
 from embedstore.database.connection import Connection
 from embedstore.database.documents import DOCUMENT_TABLES, SELECTED, name_tokens, read_documents
 from embedstore.database.sets import document_tables
-from embedstore.counting.counts import Counts, count_in_parts
 from embedstore.ingest.prepare import Step, Tokenized
-from embedstore.counting.tables import apply_counts
 from embedstore.progress import Advance
 from embedstore.resources import Resources
 from embedstore.tokenizer import Tokens
@@ -83,4 +83,6 @@ def _insert(connection: Connection, step: Tokenized, word_ids: np.ndarray) -> No
 
 
 def _record_change(connection: Connection, documents: int) -> None:
-    connection.execute(f"UPDATE _store.info SET documents_changed = documents_changed + {documents}")
+    connection.execute(
+        f"UPDATE _store.info SET documents_changed = documents_changed + {documents}"
+    )

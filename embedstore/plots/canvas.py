@@ -41,10 +41,20 @@ def label(axes: Axes, points: Any, texts: Sequence[str], styles: Sequence[dict[s
     figure: Any = axes.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    spots, frame, scale = axes.transData.transform(points), axes.get_window_extent(), figure.dpi / 72
+    spots, frame, scale = (
+        axes.transData.transform(points),
+        axes.get_window_extent(),
+        figure.dpi / 72,
+    )
     taken = [Bbox([spot - 4, spot + 4]) for spot in spots]
     for point, spot, text, style in zip(points, spots, texts, styles, strict=True):
-        look = {"textcoords": "offset points", "ha": "center", "va": "center", "fontsize": 10, **style}
+        look = {
+            "textcoords": "offset points",
+            "ha": "center",
+            "va": "center",
+            "fontsize": 10,
+            **style,
+        }
         probe = axes.annotate(plain(text), point, (0, 0), **look)
         half = np.array(probe.get_window_extent().size) / 2 + 2
         probe.remove()
@@ -52,7 +62,11 @@ def label(axes: Axes, points: Any, texts: Sequence[str], styles: Sequence[dict[s
             way = np.array([np.cos(angle), np.sin(angle)])
             shift = way * distance + half * way / np.abs(way).max()
             box = Bbox([spot + shift - half, spot + shift + half])
-            if frame.contains(*box.min) and frame.contains(*box.max) and not box.count_overlaps(taken):
+            if (
+                frame.contains(*box.min)
+                and frame.contains(*box.max)
+                and not box.count_overlaps(taken)
+            ):
                 break
         taken.append(box)
         leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5} if distance > 15 else None

@@ -18,7 +18,9 @@ from embedstore.store import Store
 _AXES_SHOWN = 24
 
 
-def heatmap(store: Store, words: Sequence[str], values: str = "pmi", vectors: str | None = None) -> Figure:
+def heatmap(
+    store: Store, words: Sequence[str], values: str = "pmi", vectors: str | None = None
+) -> Figure:
     """`counts` or `pmi` between the words, blank where they never meet; or their SVD `factors`."""
     check_choice("values", values, ("counts", "pmi", "factors"))
     check_range("The number of words", len(words), 1, 60)
@@ -38,11 +40,17 @@ def heatmap(store: Store, words: Sequence[str], values: str = "pmi", vectors: st
             cells[words.index(word), words.index(context)] = pmi if values == "pmi" else weight
         if np.isnan(cells).all():
             raise UsageError("None of these words occur near one another.")
-    title = {"counts": "Weighted co-occurrence", "pmi": "PMI", "factors": "The strongest factors"}[values]
+    title = {"counts": "Weighted co-occurrence", "pmi": "PMI", "factors": "The strongest factors"}[
+        values
+    ]
     figure, axes = canvas(title, (max(6, 3 + 0.32 * len(columns)), max(4, 2 + 0.3 * len(words))))
     norm, colors = (LogNorm(), "YlGnBu") if values == "counts" else (CenteredNorm(), "RdBu_r")
-    image = axes.imshow(cells, norm=norm, cmap=colormaps[colors].with_extremes(bad="#ddd"), aspect="auto")
-    axes.set_xticks(range(len(columns)), map(plain, columns), rotation=0 if values == "factors" else 90)
+    image = axes.imshow(
+        cells, norm=norm, cmap=colormaps[colors].with_extremes(bad="#ddd"), aspect="auto"
+    )
+    axes.set_xticks(
+        range(len(columns)), map(plain, columns), rotation=0 if values == "factors" else 90
+    )
     axes.set_yticks(range(len(words)), map(plain, words))
     axes.set_xlabel("factor" if values == "factors" else "context (grey: never together)")
     figure.colorbar(image, shrink=0.8)
@@ -52,7 +60,9 @@ def heatmap(store: Store, words: Sequence[str], values: str = "pmi", vectors: st
 def spectrum(store: Store, vectors: str | None = None) -> Figure:
     """The singular values of the last refresh."""
     store.vectors(vectors)
-    query = "SELECT singular_values FROM refreshes WHERE vectors = ? ORDER BY refreshed_at DESC LIMIT 1"
+    query = (
+        "SELECT singular_values FROM refreshes WHERE vectors = ? ORDER BY refreshed_at DESC LIMIT 1"
+    )
     values = store.sql(query, [set_name(vectors)])[0][0]
     if not values:
         raise NoVectorsError("This set's method is not an SVD, so it has no singular values.")
@@ -74,7 +84,13 @@ def learning_curves(store: Store, label: str, vectors: str | None = None) -> Fig
     figure, axes = canvas("F1 by class", (10, max(6, 0.24 * len(curves))))
     names = sorted(curves, key=lambda name: -curves[name][-1])
     lines = [
-        axes.plot(sizes, curves[name], color=f"C{at % 10}", linestyle=("-", "--", ":", "-.")[at // 10], marker=".")[0]
+        axes.plot(
+            sizes,
+            curves[name],
+            color=f"C{at % 10}",
+            linestyle=("-", "--", ":", "-.")[at // 10],
+            marker=".",
+        )[0]
         for at, name in enumerate(names)
     ]
     axes.set(xlabel="training documents", ylabel="F1", xscale="log", ylim=(0, 1.02))

@@ -50,11 +50,17 @@ def pairs(vectors: Vectors, word_pairs: Sequence[tuple[str, str]]) -> Figure:
     return figure
 
 
-def trajectory(store: Store, word: str, by: str, where: str | None = None, vectors: str | None = None) -> Figure:
+def trajectory(
+    store: Store, word: str, by: str, where: str | None = None, vectors: str | None = None
+) -> Figure:
     """A word's path through the slices, with its neighbours in each placed by their likeness."""
     from embedstore.analysis.drift import word_drift
 
-    steps = [step for step in word_drift(store, word, by, where=where, k=5, vectors=vectors) if step.neighbors]
+    steps = [
+        step
+        for step in word_drift(store, word, by, where=where, k=5, vectors=vectors)
+        if step.neighbors
+    ]
     if len(steps) < 2:
         raise UsageError(f'"{word}" occurs in fewer than two slices.')
     snapshot = store.vectors(vectors)
@@ -63,7 +69,9 @@ def trajectory(store: Store, word: str, by: str, where: str | None = None, vecto
     around = snapshot.units[snapshot.rows(others)]
     # Each kind is centred apart: the word's own vectors are far closer to one another.
     axes_of_path = np.linalg.svd(path - path.mean(axis=0), full_matrices=False)[2][:2]
-    points = np.concatenate([(each - each.mean(axis=0)) @ axes_of_path.T for each in (path, around)])
+    points = np.concatenate(
+        [(each - each.mean(axis=0)) @ axes_of_path.T for each in (path, around)]
+    )
     if len(steps) == 2:  # two points span only a line
         points[:, 1] = np.r_[0, 0, plane(around)[:, 1] / 2]
     figure, axes = _map(f"{word} by {by}")

@@ -49,7 +49,9 @@ def build_index(
         kept = connection.arrow(f"FROM {document_table(chosen.name)}")
         parts.append((arrays.whole(kept["id"]), vector_matrix(kept["vector"])))
         condition = f"id NOT IN (SELECT id FROM {document_table(chosen.name)})"
-    ids, means = zip(*parts, *document_vectors(connection, vectors, condition, resources), strict=True)
+    ids, means = zip(
+        *parts, *document_vectors(connection, vectors, condition, resources), strict=True
+    )
     matrix = np.concatenate(means)
     return DocumentIndex(pa.concat_arrays(ids), arrays.unit_rows(matrix, out=matrix))
 
@@ -80,7 +82,9 @@ def search(
     tokens = tokenizer.tokenize(hits["text"], resources, hits["separator"])
     words = tokens.words.to_pylist()
     known = vectors.rows(words)
-    relevance = np.maximum(vectors.units[known] @ query, 0) ** 3 * frequency_weights(vectors.counts)[known]
+    relevance = (
+        np.maximum(vectors.units[known] @ query, 0) ** 3 * frequency_weights(vectors.counts)[known]
+    )
     relevance[known < 0] = 0
     results = []
     for row, hit in enumerate(hits.to_pylist()):

@@ -189,7 +189,9 @@ class Vectors:
         closer[self.index(word)] = False
         return int(closer.sum()) + 1
 
-    def embed(self, texts: Iterable[str | Sequence[object]], weighting: str = "frequency") -> Floats:
+    def embed(
+        self, texts: Iterable[str | Sequence[object]], weighting: str = "frequency"
+    ) -> Floats:
         """One row per text or token list: the mean of its known words' vectors.
 
         `frequency` weighs common words down, and `mean` weighs all alike. A text with no known
@@ -239,7 +241,9 @@ class Vectors:
             return self.units[self.index(term)]  # type: ignore[no-any-return]
         vector = np.asarray(term)
         if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu":
-            raise UsageError(f"Give a word, or a vector of {self.dim} numbers. For many words, use neighbors_many.")
+            raise UsageError(
+                f"Give a word, or a vector of {self.dim} numbers. For many words, use neighbors_many."
+            )
         if not (np.isfinite(vector).all() and vector.any()):
             raise UsageError("The vector has no direction: it is zero, or not finite.")
         return arrays.unit_rows(vector.astype(np.float32))

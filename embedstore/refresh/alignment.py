@@ -61,7 +61,9 @@ def aligned(fit: Fit, previous: Fit, resources: Resources) -> Fit | None:
         return None
     anchors = shared[:: -(-len(shared) // _ANCHORS)]
     ours, theirs = fit.vectors[anchors], previous.vectors[old[anchors]]
-    left, _, right = np.linalg.svd(inner(arrays.unit_rows(ours), arrays.unit_rows(theirs), resources))
+    left, _, right = np.linalg.svd(
+        inner(arrays.unit_rows(ours), arrays.unit_rows(theirs), resources)
+    )
     turn = left @ right
     return _turned(fit, combine(fit.vectors, turn, resources), turn)
 
@@ -76,7 +78,9 @@ def moves(fit: Fit, previous: Fit, resources: Resources) -> list[Move]:
 
     def neighbors(side: int) -> list[list[str]]:
         rows, words = (moved, fit.words) if side == 0 else (old[moved], previous.words)
-        found, _ = nearest_many(sides[side], sides[side][rows], min(_NEIGHBORS, len(words) - 1), rows)
+        found, _ = nearest_many(
+            sides[side], sides[side][rows], min(_NEIGHBORS, len(words) - 1), rows
+        )
         return [[words[at] for at in row] for row in found]
 
     found = []

@@ -33,8 +33,12 @@ def fit(corpus: Corpus, settings: RefreshSettings, previous: Fit | None) -> Fit:
     sides[1, : len(factors.basis), :dim] = factors.basis[:, :dim] * np.sqrt(factors.strengths[:dim])
     sides[:, :, dim] = biases
     cells = [Rows.of(logs), Rows.of(logs if corpus.settings.symmetric else logs.T.tocsr())]
-    weights = [np.minimum(np.exp(0.75 * (each.values - np.float32(np.log(100)))), 1) for each in cells]
-    penalty = Penalty(np.full(size, _RIDGE, np.float32), np.append(np.ones(dim), 1e-6).astype(np.float32))
+    weights = [
+        np.minimum(np.exp(0.75 * (each.values - np.float32(np.log(100)))), 1) for each in cells
+    ]
+    penalty = Penalty(
+        np.full(size, _RIDGE, np.float32), np.append(np.ones(dim), 1e-6).astype(np.float32)
+    )
     with corpus.progress.task("Fitting", 2 * _SWEEPS) as advance:
         for side in (0, 1) * _SWEEPS:
             other = sides[1 - side].copy()

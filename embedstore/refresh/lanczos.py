@@ -36,7 +36,9 @@ class Problem:
         return float(np.sqrt(weights @ relative**2 / max(weights.sum(), 1e-30)))
 
 
-def solve_fast(problem: Problem, start: Floats | None, resources: Resources) -> tuple[Doubles, Floats]:
+def solve_fast(
+    problem: Problem, start: Floats | None, resources: Resources
+) -> tuple[Doubles, Floats]:
     """Eigenvalues from the largest down, and their eigenvectors as columns.
 
     A cold start grows a Krylov space from a narrow random block, which needs the fewest products.
@@ -92,7 +94,9 @@ def _iterate(
     for used in range(width, capacity + 1, width):
         new = slice(used - width, used)
         scale = float(np.abs(projected[:width, :width]).max())
-        basis[:, new] = block = _orthonormal(block, gram, basis[:, : new.start], scale, random, resources)
+        basis[:, new] = block = _orthonormal(
+            block, gram, basis[:, : new.start], scale, random, resources
+        )
         block = problem.times(block)
         # In exact arithmetic only the last two blocks matter. Rounding calls for a second, full pass.
         passes = [max(0, used - 2 * width), 0][: 1 + (used > 2 * width)]

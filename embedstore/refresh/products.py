@@ -110,7 +110,9 @@ def combine(tall: Floats, weights: NDArray[Any], resources: Resources) -> Floats
     return product
 
 
-def subtract_combination(target: Floats, tall: Floats, weights: Floats, resources: Resources) -> None:
+def subtract_combination(
+    target: Floats, tall: Floats, weights: Floats, resources: Resources
+) -> None:
     """`target -= tall @ weights`."""
 
     def subtract(rows: slice) -> None:

@@ -69,20 +69,34 @@ def refresh(
         _require_words(fit, settings, documents, database.name)
         dim, notices, moves = fit.vectors.shape[1], list(fit.notices), []
         if dim < settings.dim:
-            notices.append(f"The corpus carries only {dim} of the {settings.dim} dimensions asked for.")
+            notices.append(
+                f"The corpus carries only {dim} of the {settings.dim} dimensions asked for."
+            )
         with progress.task("Aligning"):
             comparable = start is not None and start.vectors.shape[1] == dim
             turned = alignment.aligned(fit, start, resources) if start and comparable else None
             if start and turned:
                 moves = alignment.moves(turned, start, resources)
             elif previous and not reset_axes:
-                cause = "dimension" if same_method and not comparable else "vocabulary" if same_method else "method"
-                notices.append(f"The axes are new, as the {cause} changed. Retrain what used the old ones.")
+                cause = (
+                    "dimension"
+                    if same_method and not comparable
+                    else "vocabulary"
+                    if same_method
+                    else "method"
+                )
+                notices.append(
+                    f"The axes are new, as the {cause} changed. Retrain what used the old ones."
+                )
             fit = turned or alignment.with_fixed_signs(fit)
     outcome = "warm" if start and comparable and "basis" in start.word_state else "cold"
     with progress.task("Saving"), database.write() as connection:
         latest = vector_sets(connection).get(name)
-        if latest and latest != old and (latest.revision, latest.started_at) > (info.revision, started):
+        if (
+            latest
+            and latest != old
+            and (latest.revision, latest.started_at) > (info.revision, started)
+        ):
             outcome, notices = "superseded", ["A newer refresh finished first. Its vectors stay."]
         else:
             require_free_tables(connection, name, latest, settings)
@@ -105,10 +119,14 @@ def _state(
 
 
 def _marks(info: Info) -> dict[str, int]:
-    return {name: getattr(info, name) for name in ("revision", "documents_changed", "tokens_changed")}
+    return {
+        name: getattr(info, name) for name in ("revision", "documents_changed", "tokens_changed")
+    }
 
 
-def _require_words(source: "Corpus | Fit", settings: RefreshSettings, documents: int, name: str) -> None:
+def _require_words(
+    source: "Corpus | Fit", settings: RefreshSettings, documents: int, name: str
+) -> None:
     if not documents:
         raise NoVectorsError(f"{name} is empty. Add documents first: embedstore add {name} FILE")
     if not source.words:
@@ -119,7 +137,11 @@ def _require_words(source: "Corpus | Fit", settings: RefreshSettings, documents:
 
 
 def _save_documents(
-    connection: Connection, name: str, settings: RefreshSettings, old: VectorSet | None, database: Database
+    connection: Connection,
+    name: str,
+    settings: RefreshSettings,
+    old: VectorSet | None,
+    database: Database,
 ) -> None:
     from embedstore.database.sets import document_table
     from embedstore.database.vectors import read_vectors, write_document_vectors

@@ -23,7 +23,9 @@ _PART_BYTES = 2**22
 def load_fit(connection: Connection, name: str) -> Fit:
     """Without its singular values, and without the words that a compaction erased."""
     stored = read_vectors(connection, name)
-    query = "SELECT array_name, per_word, bytes FROM _store.vector_state WHERE name = ? ORDER BY part"
+    query = (
+        "SELECT array_name, per_word, bytes FROM _store.vector_state WHERE name = ? ORDER BY part"
+    )
     parts: dict[tuple[str, bool], list[bytes]] = {}
     for array_name, per_word, data in connection.execute(query, [name]).fetchall():
         parts.setdefault((array_name, per_word), []).append(data)

@@ -75,7 +75,10 @@ def _polish(factors: Factors, cells: Any, corpus: Corpus) -> Floats:
     Every cell is also pulled toward zero, more so between frequent words. That needs only a Gram
     matrix, and turning both sides to its eigenvectors makes it diagonal.
     """
-    resources, roots = corpus.resources, np.sqrt(factors.strengths[: factors.dim]).astype(np.float32)
+    resources, roots = (
+        corpus.resources,
+        np.sqrt(factors.strengths[: factors.dim]).astype(np.float32),
+    )
     rows, weights = _weighted_pairs(Rows.of(cells), corpus, strong_only=False)
     sides = [(rows, weights)] * 2
     if not corpus.settings.symmetric:

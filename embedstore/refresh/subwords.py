@@ -37,7 +37,9 @@ def ngram_matrix(words: Sequence[str], known: int | None = None) -> Any:
     grams = arrays.to_numpy(arrays.to_arrow(hashes[fits]).dictionary_encode().indices)
     pointers = arrays.offsets_of(sum(np.maximum(lengths - n + 1, 0) for n in _LENGTHS))  # type: ignore[arg-type]
     shape = len(words), grams.max(initial=0) + 1
-    matrix = csr_array((np.ones(len(grams), np.float32), grams.copy(), pointers.astype(np.int32)), shape)
+    matrix = csr_array(
+        (np.ones(len(grams), np.float32), grams.copy(), pointers.astype(np.int32)), shape
+    )
     matrix.sum_duplicates()
     spread = np.bincount(matrix.indices[: matrix.indptr[known]], minlength=shape[1])
     shared = np.flatnonzero(spread >= 2)
@@ -108,7 +110,9 @@ class _Ridge:
 
 
 @summing_kernel
-def _step(solution: Floats, residual: Floats, direction: Floats, product: Floats, square: float) -> float:
+def _step(
+    solution: Floats, residual: Floats, direction: Floats, product: Floats, square: float
+) -> float:
     """One update of conjugate gradients, where `product` still lacks the ridge term."""
     ridge, curvature, new_square = np.float32(RIDGE), np.float32(0), np.float32(0)
     for i in range(len(solution)):

@@ -45,7 +45,9 @@ def improve(
         pull = penalty.rows[rows], penalty.axes, penalty.anchored
         _improve(own[rows], other, shifts, *cells, *pull, spread, steps)
 
-    resources.map(improve_rows, balanced_slices(targets.stops - targets.starts + 4, _CELLS_PER_TASK))
+    resources.map(
+        improve_rows, balanced_slices(targets.stops - targets.starts + 4, _CELLS_PER_TASK)
+    )
 
 
 @summing_kernel

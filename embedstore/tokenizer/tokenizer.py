@@ -66,7 +66,9 @@ class Tokenizer:
             listed.append(isinstance(document, Iterable) and not isinstance(document, str))
             text = document if isinstance(document, str) else ""
             texts.append("\x1f".join(map(str, document)) if listed[-1] else text)
-        separators = pa.array(["\x1f" if each else None for each in listed]) if any(listed) else None
+        separators = (
+            pa.array(["\x1f" if each else None for each in listed]) if any(listed) else None
+        )
         return self.tokenize(texts, resources, separators)
 
     def _split_mixed(
@@ -160,7 +162,9 @@ def _macro_database(settings: CountSettings) -> duckdb.DuckDBPyConnection:
     config = {**SAFE_CONFIG, "threads": 1, "temp_directory": ""}
     with translated_errors():
         database = duckdb.connect(config=config)
-        database.execute(f"CREATE SCHEMA _store; {statement('schema/pmi')} {tokenizer_macros(settings)}")
+        database.execute(
+            f"CREATE SCHEMA _store; {statement('schema/pmi')} {tokenizer_macros(settings)}"
+        )
     return database
 
 

@@ -29,7 +29,9 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
     def status() -> Json:
         """The store's size, its sets of vectors, and the metadata keys that drift can use."""
         found = store.status()
-        sets = [{"name": s.name, "words": s.words, "dim": s.dim, "stale": s.stale} for s in found.sets]
+        sets = [
+            {"name": s.name, "words": s.words, "dim": s.dim, "stale": s.stale} for s in found.sets
+        ]
         sizes = {"documents": found.documents, "tokens": found.tokens, "words": found.words}
         return {"store": store.path.name, **sizes, "sets": sets, "keys": metadata_keys()}
 
@@ -45,7 +47,12 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
             for (other, similarity), (x, y) in zip(ranking, points, strict=True)
         ]
         strongest = [asdict(each) for each in contexts.top_contexts(store, word)]
-        return {**placed[0], "count": int(snapshot.counts[row]), "neighbors": placed[1:], "contexts": strongest}
+        return {
+            **placed[0],
+            "count": int(snapshot.counts[row]),
+            "neighbors": placed[1:],
+            "contexts": strongest,
+        }
 
     @router.get("/passages")
     def passages(word: Text, k: Count = 5) -> list[Json]:
@@ -61,7 +68,9 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
         ]
 
     @router.get("/drift")
-    def drift(word: Text, by: Text, step: Annotated[int | None, Query(ge=1, le=10**9)] = None) -> list[Json]:
+    def drift(
+        word: Text, by: Text, step: Annotated[int | None, Query(ge=1, le=10**9)] = None
+    ) -> list[Json]:
         """The word in each slice of a metadata key. `step` groups numbers, such as years."""
         from embedstore.analysis.drift import word_drift
 
@@ -70,7 +79,12 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
         key = f"meta.{identifier(by)}"
         expression = key if step is None else f"floor({key} / {step})::BIGINT * {step}"
         return [
-            {**asdict(each.slice), "count": each.count, "movement": each.movement, "neighbors": each.neighbors}
+            {
+                **asdict(each.slice),
+                "count": each.count,
+                "movement": each.movement,
+                "neighbors": each.neighbors,
+            }
             for each in word_drift(store, word, expression, vectors=vectors)
         ]
 

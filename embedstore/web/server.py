@@ -54,7 +54,9 @@ def serve(store: Store, port: int, vectors: str | None, ready: Callable[[str], N
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
-        raise EmbedstoreError(f"Cannot listen on port {port}. Choose another with --port.") from error
+        raise EmbedstoreError(
+            f"Cannot listen on port {port}. Choose another with --port."
+        ) from error
     with listener:
         with suppress(NoVectorsError):
             store.vectors(vectors)

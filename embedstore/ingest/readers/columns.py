@@ -59,7 +59,9 @@ def distinct_names(header: Sequence[str]) -> list[str]:
 
 
 def _find(wanted: str, names: Sequence[str], source: str) -> str:
-    found = [n for n in names if n == wanted] or [n for n in names if spelling(n) == spelling(wanted)]
+    found = [n for n in names if n == wanted] or [
+        n for n in names if spelling(n) == spelling(wanted)
+    ]
     if len(found) != 1:
         raise InputError(f'{source} has no column "{wanted}". {_listed(names)}')
     return found[0]

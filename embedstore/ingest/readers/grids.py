@@ -35,7 +35,9 @@ def read_csv(
     return _columns(_rows(lines, dialect, source, skipped), source, options, log)
 
 
-def read_excel(data: bytes, source: Source, options: ReadOptions, log: ReadLog) -> Iterator[Columns]:
+def read_excel(
+    data: bytes, source: Source, options: ReadOptions, log: ReadLog
+) -> Iterator[Columns]:
     import fastexcel
 
     try:
@@ -64,7 +66,9 @@ def _dialect(sample: str, delimiter: str | None, tabs: bool) -> type[csv.Dialect
     import clevercsv
 
     sample = sample.rpartition("\n")[0] or sample
-    found = clevercsv.Detector().detect(sample, delimiter or _DELIMITERS) if sample.strip() else None
+    found = (
+        clevercsv.Detector().detect(sample, delimiter or _DELIMITERS) if sample.strip() else None
+    )
     if delimiter is None and tabs and "\t" in sample:
         delimiter = "\t"
     delimiter = delimiter or (found and found.delimiter) or ("\t" if tabs else ",")

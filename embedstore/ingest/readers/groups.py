@@ -52,5 +52,7 @@ class Groups:
                 )
             connection.run("read/groups", shared=shared)
             for source, part in self._sources.items():
-                table = connection.arrow(f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}")
+                table = connection.arrow(
+                    f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}"
+                )
                 yield Texts(source, table, "given", "file")

@@ -42,7 +42,10 @@ def objects(source: Source, rows: NDArray[Any], lines: pa.Array) -> Objects:
     shapes = select(statement("read/json_shapes"), table).to_pylist()
     if any(shape["keys"] is None for shape in shapes):
         mended = [_mended(line, source, row) for row, line in zip(rows, lines, strict=True)]
-        table = select("SELECT row, nullif(line, '') AS line FROM batch", table.set_column(1, "line", arrays.strings(mended)))
+        table = select(
+            "SELECT row, nullif(line, '') AS line FROM batch",
+            table.set_column(1, "line", arrays.strings(mended)),
+        )
         shapes = select(statement("read/json_shapes"), table).to_pylist()
     values: dict[str, Any] = {}
     for shape in shapes:
@@ -101,7 +104,9 @@ def _values(blocks: Iterator[str], name: str) -> Iterator[tuple[NDArray[Any], pa
                     break  # the rest of it is in the blocks to come
                 line += text.count("\n", start, getattr(error, "pos", start))
                 cause = getattr(error, "msg", "too deeply nested")
-                raise InputError(f"{name}, line {line}: this is not valid JSON ({cause}).") from error
+                raise InputError(
+                    f"{name}, line {line}: this is not valid JSON ({cause})."
+                ) from error
             rows.append(line)
             values.append(text[start:at])
             line += values[-1].count("\n")

@@ -153,7 +153,9 @@ class _Reader:
         if kind in ("json", "jsonl"):
             return read_json(blocks, source)
         if options.text or options.id:
-            raise InputError(f"{source.name} is read as text and has no columns. Give its --format.")
+            raise InputError(
+                f"{source.name} is read as text and has no columns. Give its --format."
+            )
         log.note(f"One document per {options.split or 'line'}.")
         return read_pieces(blocks, source, options.split or "line")
 

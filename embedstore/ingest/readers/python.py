@@ -30,7 +30,9 @@ def read_python(
 ) -> Iterator[Records]:
     log.origins.append(_SOURCE.origin)
     if isinstance(documents, str | bytes | Mapping) or isinstance(ids, str | bytes):
-        raise UsageError("Give lists, even of one: add([text], ids=[id]). For paths, use add_files.")
+        raise UsageError(
+            "Give lists, even of one: add([text], ids=[id]). For paths, use add_files."
+        )
     if (stream := _table_stream(documents)) is not None:
         if ids is not None or metadata is not None:
             raise UsageError("A table has its own columns: name the id's column with id=.")

@@ -37,7 +37,9 @@ def read_sql(
         if path is not None:
             if not Path(path).is_file():
                 raise InputError(f"There is no database {path}.")
-            attach = f"ATTACH {literal(str(Path(path).resolve()))} AS other (READ_ONLY, TYPE duckdb)"
+            attach = (
+                f"ATTACH {literal(str(Path(path).resolve()))} AS other (READ_ONLY, TYPE duckdb)"
+            )
             try:
                 store.patience(Path(path)).retry(lambda: connection.execute(f"{attach}; USE other"))
             except duckdb.IOException as error:

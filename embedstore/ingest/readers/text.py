@@ -14,7 +14,9 @@ from embedstore.ingest.rows import BATCH_BYTES, MAX_DOCUMENT_BYTES, Split
 from embedstore.textfiles import runs
 
 
-def numbered_lines(blocks: Iterable[str], name: str) -> Iterator[tuple[NDArray[np.int64], pa.Array]]:
+def numbered_lines(
+    blocks: Iterable[str], name: str
+) -> Iterator[tuple[NDArray[np.int64], pa.Array]]:
     first = 1
     for run in runs(blocks, name, BATCH_BYTES, MAX_DOCUMENT_BYTES):
         lines = pc.split_pattern(arrays.strings([run]), "\n").values

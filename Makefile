@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint docs
+
+demo: .venv/demo
+	$(BIN)/embedstore demo
+
+test: lint
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/dev
+	$(BIN)/python docs/generate.py
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q uv
+
+.venv/demo: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install -q -p .venv -e '.[demo]'
+	touch $@
+
+# The explorer's tests need a browser: the machine's own, or Debian's, or Playwright's.
+.venv/dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install -q -p .venv -e '.[dev]'
+	command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| (apt-get update -qq && apt-get install -y -qq chromium) >/dev/null 2>&1 \
+		|| $(BIN)/playwright install chromium
+	touch $@

@@ -1,0 +1,270 @@
+"""Commands that look into a corpus and its vectors."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from embedstore.cli.app import Top, VectorsName, Where, command
+from embedstore.cli.output import Output, counted, notice, say
+from embedstore.cli.query import Rule
+from embedstore.database.sets import refresh_command, set_name
+from embedstore.errors import UsageError
+from embedstore.settings.base import check_choice
+from embedstore.store import Store
+from embedstore.textfiles import read_lines
+
+By = Annotated[
+    str,
+    Option(
+        metavar="EXPRESSION",
+        help="A metadata key, or SQL over them, that gives each document's slice.",
+    ),
+]
+
+
+@command("evaluate news.duckdb --pairs ws353.txt --analogies questions-words.txt")
+def evaluate(
+    store: Store,
+    out: Output,
+    pairs: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Word pairs with scores. Can repeat, as can all tests."),
+    ] = None,
+    analogies: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Four words a line, under : section lines.")
+    ] = None,
+    classify: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A metadata key, or SQL over them, to predict."),
+    ] = None,
+    conll: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Tokens with entity tags.")
+    ] = None,
+    vectors: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The sets to score, side by side. Can repeat."),
+    ] = None,
+    rule: Rule = "add",
+    analogy_words: Annotated[
+        int, Option(help="The most frequent words that analogies are asked over.")
+    ] = 30_000,
+) -> None:
+    """Score vectors on word pairs, analogies, classification or tagging."""
+    from embedstore.analysis.evaluation import evaluate
+
+    tests: dict[str, Any] = {
+        "pairs": pairs,
+        "analogies": analogies,
+        "classify": classify,
+        "conll": conll,
+    }
+    given = {name: each for name, each in tests.items() if each}
+    results = evaluate(
+        store, **given, vectors=vectors or [None], rule=rule, analogy_words=analogy_words
+    )
+    if not out.for_people:
+        records = [
+            {"vectors": name, **asdict(score)}
+            for name, scores in results.items()
+            for score in scores
+        ]
+        return out.rows(list(records[0]), [list(record.values()) for record in records])
+    table: dict[tuple[str, str, str], dict[str, Any]] = {}
+    for name, scores in results.items():
+        for score in scores:
+            table.setdefault((score.test, score.section, score.measure), {})[name] = score
+    rows = [
+        (
+            *key,
+            *(found[name].value if name in found else None for name in results),
+            ", ".join(dict.fromkeys(f"{score.covered}/{score.total}" for score in found.values())),
+        )
+        for key, found in table.items()
+    ]
+    return out.rows(("test", "section", "measure", *results, "covered"), rows)
+
+
+@command('phrases news.duckdb --accept "new york"')
+def phrases(
+    store: Store,
+    out: Output,
+    k: Annotated[
+        int | None, Option("-k", min=1, help="How many. Default: list 50, accept all.")
+    ] = None,
+    min_count: Annotated[int, Option(help="The fewest occurrences.")] = 10,
+    threshold: Annotated[float, Option(help="The lowest normalised PMI, from -1 to 1.")] = 0.5,
+    accept: Annotated[
+        list[str] | None, Option(metavar="PHRASE", help="Make it one token. Can repeat.")
+    ] = None,
+    accept_file: Annotated[str | None, Option(metavar="FILE", help="Accept each line.")] = None,
+    accept_all: Annotated[
+        bool, Option("--accept-all", help="Accept all that pass the thresholds.")
+    ] = False,
+    clear: Annotated[bool, Option("--clear", help="Forget the accepted phrases.")] = False,
+) -> None:
+    """List collocations, or make them single tokens by a rebuild."""
+    from embedstore.analysis.phrases import Phrase, accept_phrases, phrases
+
+    accepted = [*(accept or ()), *(read_lines(accept_file) if accept_file else ())]
+    if not (accept or accept_file or accept_all or clear):
+        found = phrases(store, min_count, threshold)
+        out.records(Phrase, found[: k or 50])
+        return notice(f"Of {counted(len(found), 'phrase')} that pass the thresholds.")
+    if accept_all:
+        accepted += [each.phrase for each in phrases(store, min_count, threshold)[:k]]
+    total = len(
+        (store.rebuild(phrases=accepted) if clear else accept_phrases(store, accepted)).phrases
+    )
+    command_line = refresh_command(store.database.name, set_name(None))
+    return out.report(
+        {"phrases": total}, f"The store has {counted(total, 'phrase')}. Run: {command_line}"
+    )
+
+
+@command("compare news.duckdb ice steam")
+def compare(store: Store, out: Output, a: str, b: str, k: Top = 10) -> None:
+    """Show the contexts that two words share, and those that tell them apart."""
+    from embedstore.analysis.contexts import compare
+
+    found = compare(store, a, b, k)
+    groups = {"shared": found.shared, "more_a": found.more_a, "more_b": found.more_b}
+    if out.form == "csv":
+        rows = [(kind, *vars(each).values()) for kind, group in groups.items() for each in group]
+        return out.rows(("kind", "context", "weight_a", "weight_b", "ratio"), rows)
+    if out.form == "json":
+        return out.records(type(found), [found])
+    for title, group in zip(
+        ("shared", f"more {found.a}", f"more {found.b}"), groups.values(), strict=True
+    ):
+        out.rows((title, found.a, found.b, "ratio"), [list(vars(each).values()) for each in group])
+        say()
+    for word, passages in ((found.a, found.passages_a), (found.b, found.passages_b)):
+        say(f"{word}:")
+        for passage in passages:
+            say(passage.text, 2)
+    return None
+
+
+@command("senses news.duckdb bank")
+def senses(
+    store: Store,
+    out: Output,
+    word: str,
+    count: Annotated[
+        int | None,
+        Option("-k", "--count", min=1, help="How many senses. Default: as many as differ clearly."),
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="context|sparse", help="Cluster contexts, or sparse-code the vectors.")
+    ] = "context",
+    atoms: Annotated[int, Option(help="sparse: the size of the dictionary.")] = 2000,
+    vectors: VectorsName = None,
+) -> None:
+    """Show a word's senses."""
+    from embedstore.analysis.atoms import sparse_senses
+    from embedstore.analysis.senses import senses
+
+    check_choice("method", method, ("context", "sparse"))
+    with store.database.progress.task("Finding senses"):
+        if method == "sparse":
+            found = sparse_senses(store.vectors(vectors), word, count, atoms)
+        else:
+            found = senses(store, word, count, vectors=vectors)
+    if not out.for_people:
+        rows = [
+            (at, s.share, s.words, [asdict(p) for p in s.passages]) for at, s in enumerate(found, 1)
+        ]
+        return out.rows(("sense", "share", "words", "passages"), rows)
+    for sense in found:
+        say(f"{sense.share:4.0%}  {', '.join(sense.words)}")
+        for passage in sense.passages:
+            say(passage.text, 6)
+    return None
+
+
+@command('drift news.duckdb union --by "year // 50 * 50"')
+def drift(
+    store: Store,
+    out: Output,
+    word: Annotated[str | None, Argument(help="Without one, the words that changed most.")] = None,
+    *,
+    by: By,
+    where: Where = None,
+    within: Annotated[
+        str | None, Option(metavar="EXPRESSION", help="Shuffle only among documents alike in this.")
+    ] = None,
+    k: Annotated[
+        int | None, Option("-k", min=1, help="How many. Default: 8 neighbours, or 30 words.")
+    ] = None,
+    min_count: Annotated[int, Option(help="Occurrences that a word needs in two slices.")] = 20,
+    shuffles: Annotated[int, Option(help="How often records are shuffled to measure chance.")] = 20,
+    vectors: VectorsName = None,
+) -> None:
+    """Show how words differ between slices of the corpus."""
+    from embedstore.analysis.drift import Drifted, drift, word_drift
+
+    if word is not None:
+        if within:
+            raise UsageError("--within is for the ranking of all words. Leave out WORD.")
+        steps = word_drift(store, word, by, where=where, k=k or 8, vectors=vectors)
+        rows = [
+            (s.slice.label, s.slice.documents, s.slice.tokens, s.count, s.movement, s.neighbors)
+            for s in steps
+        ]
+        return out.rows(("slice", "documents", "tokens", "count", "movement", "neighbors"), rows)
+    found = drift(
+        store,
+        by,
+        where=where,
+        within=within,
+        k=k or 30,
+        min_count=min_count,
+        shuffles=shuffles,
+        vectors=vectors,
+    )
+    for each in found.slices:
+        notice(f"{each.label}: {counted(each.records, 'record')}, {counted(each.tokens, 'token')}")
+    notice(f"{found.changed:,} of {counted(found.tested, 'word')} changed beyond chance.")
+    if not out.for_people:
+        return out.records(Drifted, found.words)
+    cells = [
+        (
+            w.word,
+            w.count,
+            w.movement,
+            f"{w.chance_low:.3f} to {w.chance_high:.3f}",
+            "yes" if w.changed else "no",
+        )
+        for w in found.words
+    ]
+    out.rows(("word", "count", "movement", "by chance", "changed"), cells)
+    for changed in [each for each in found.words if each.changed][:5]:
+        say(f"\n{changed.word}")
+        for label, passage in changed.passages.items():
+            say(f"{label}: {passage.text}", 2)
+    return None
+
+
+@command("explore news.duckdb --open")
+def explore(
+    store: Store,
+    port: Annotated[
+        int, Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any that is free.")
+    ] = 8765,
+    browse: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+    vectors: VectorsName = None,
+) -> None:
+    """Explore the store in a local web page."""
+    import webbrowser
+
+    from embedstore.web import serve
+
+    def ready(url: str) -> None:
+        notice(f"Exploring {store.database.name} at {url} (Ctrl-C stops).")
+        if browse:
+            webbrowser.open(url)
+
+    with suppress(KeyboardInterrupt):
+        serve(store, port, set_name(vectors), ready)

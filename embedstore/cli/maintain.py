@@ -1,0 +1,156 @@
+"""Commands that look after a store."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from embedstore.cli import build
+from embedstore.cli.app import Top, VectorsName, command
+from embedstore.cli.output import Output, counted, say
+from embedstore.errors import StoreError
+from embedstore.query.status import Change, Status
+from embedstore.store import Store
+
+
+@command("status news.duckdb --changes")
+def status(
+    store: Store,
+    out: Output,
+    changes: Annotated[
+        bool,
+        Option(
+            "--changes", help="List the words that the last refresh added, lost and moved most."
+        ),
+    ] = False,
+    k: Top = 10,
+    vectors: VectorsName = None,
+) -> None:
+    """Show what the store holds, and how stale its vectors are."""
+    if changes:
+        return show_changes(out, store.changes(k, vectors=vectors))
+    found = store.status()
+    if not out.for_people:
+        return out.records(Status, [found])
+    settings = found.settings
+    sizes = (
+        counted(found.documents, "document"),
+        counted(found.tokens, "token"),
+        counted(found.words, "distinct word"),
+    )
+    say(f"{store.database.name}: {', '.join(sizes)}, {found.bytes / 1e6:,.1f} MB")
+    reading = [
+        "items" if settings.items else f"tokenizer: {settings.pattern or settings.tokenizer}"
+    ]
+    reading += ["case kept"] * (settings.keep_case and not settings.items)
+    reading += [
+        counted(len(each), noun)
+        for each, noun in ((settings.stopwords, "stop word"), (settings.phrases, "phrase"))
+        if each
+    ]
+    say(f"Window: {settings.describe_window()}; {'; '.join(reading)}.\n")
+    rows = []
+    for each in found.sets:
+        since = f"{counted(each.documents_changed, 'document')} and {counted(each.tokens_changed, 'token')}"
+        state = f"stale: {since} added or removed since" if each.stale else "up to date"
+        rows.append(
+            (
+                each.name,
+                each.settings.method,
+                each.words,
+                each.dim,
+                f"{each.refreshed_at:%Y-%m-%d %H:%M} UTC",
+                state,
+            )
+        )
+    if not rows:
+        return say("No vectors yet. Run refresh.")
+    return out.rows(("vectors", "method", "words", "dim", "refreshed", "state"), rows)
+
+
+@command("check news.duckdb")
+def check(store: Store, out: Output) -> None:
+    """Recount from the documents, and name any difference. Exits with 1 if there is one."""
+    report = store.check()
+    sound = f"The counts match the {counted(report.documents, 'document')}."
+    out.report({**asdict(report), "ok": report.ok}, "\n".join(report.differences) or sound)
+    if not report.ok:
+        raise StoreError(
+            f"The counts and the documents differ. Run: embedstore rebuild {store.database.name}"
+        )
+
+
+@command("rebuild news.duckdb --window 10")
+def rebuild(
+    store: Store,
+    window: build.Window = None,
+    left: build.Left = None,
+    right: build.Right = None,
+    weighting: build.Weighting = None,
+    tokenizer: build.TokenizerName = None,
+    pattern: build.Pattern = None,
+    keep_case: build.KeepCase = None,
+    stopwords: build.Stopwords = None,
+) -> None:
+    """Count all documents again, with new settings if given."""
+    options = build.count_options(
+        window, left=left, right=right, weighting=weighting, tokenizer=tokenizer
+    )
+    settings = store.rebuild(**options, pattern=pattern, keep_case=keep_case, stopwords=stopwords)
+    say(f"Recounted. Window: {settings.describe_window()}. The vectors are stale until a refresh.")
+
+
+@command("compact news.duckdb")
+def compact(store: Store, out: Output) -> None:
+    """Return unused space, and erase every trace of removed text."""
+    report = store.compact()
+    out.report(
+        asdict(report),
+        f"From {report.bytes_before / 1e6:,.1f} MB to {report.bytes_after / 1e6:,.1f} MB.",
+    )
+
+
+@command("merge all.duckdb north.duckdb south.duckdb", creates=True)
+def merge(
+    store: Store,
+    out: Output,
+    others: Annotated[
+        list[str], Argument(metavar="OTHER...", help="Stores with the same settings.")
+    ],
+    duplicates: build.Duplicates = None,
+) -> None:
+    """Add other stores' documents. Creates the store if there is none."""
+    build.show_added(out, store.merge(others, duplicates))
+
+
+@command("snapshot news.duckdb dashboard.duckdb")
+def snapshot(store: Store, path: str) -> None:
+    """Publish a complete copy atomically, as a backup or for readers that stay connected."""
+    store.snapshot(path)
+    say(f"Wrote {path}.")
+
+
+@command("drop news.duckdb small")
+def drop(store: Store, name: str) -> None:
+    """Delete a set of vectors."""
+    store.drop_vectors(name)
+    say(f"Dropped the vectors {name}.")
+
+
+def show_changes(out: Output, changes: list[Change]) -> None:
+    if not out.for_people:
+        return out.records(Change, changes)
+    for kind in ("new", "lost"):
+        say(
+            f"{kind.capitalize()} words: {', '.join(c.word for c in changes if c.change == kind) or 'none'}"
+        )
+    moved = [
+        (c.word, c.count, c.neighbors_kept, c.neighbors_gained[:4], c.neighbors_lost[:4])
+        for c in changes
+        if c.change == "moved"
+    ]
+    return (
+        out.rows(("moved", "count", "kept", "new neighbours", "old neighbours"), moved)
+        if moved
+        else None
+    )

@@ -1,0 +1,276 @@
+"""Commands that answer from a store's vectors, or hand them on."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from embedstore.cli.app import Top, VectorsName, Where, command
+from embedstore.cli.output import Output, counted, notice, say
+from embedstore.database.sets import set_name
+from embedstore.errors import UsageError
+from embedstore.query import once
+from embedstore.store import Store
+from embedstore.textfiles import read_lines
+
+Among = Annotated[str | None, Option(metavar="FILE", help="Only answers from this list of words.")]
+WordsWhere = Annotated[
+    str | None,
+    Option(metavar="CONDITION", help="Only answers that meet this SQL on word and count."),
+]
+Rule = Annotated[str, Option(metavar="add|mul", help="3CosAdd or 3CosMul.")]
+Infer = Annotated[bool, Option("--infer", help="Estimate a vector for a word that has none.")]
+TextWeighting = Annotated[
+    str, Option(metavar="frequency|mean", help="Whether common words count less.")
+]
+
+_RANKING = ("word", "similarity")
+
+
+@command("neighbors news.duckdb planet -k 5")
+def neighbors(
+    store: Store,
+    out: Output,
+    words: Annotated[
+        list[str] | None, Argument(metavar="WORD...", help="Several words are added up.")
+    ] = None,
+    k: Top = 10,
+    negative: Annotated[
+        list[str] | None, Option(metavar="WORD", help="A word to move away from. Can repeat.")
+    ] = None,
+    vector: Annotated[
+        str | None, Option(metavar="NUMBERS", help="A vector to start from, with commas.")
+    ] = None,
+    each: Annotated[
+        str | None, Option(metavar="FILE", help="Answer for each word of this list.")
+    ] = None,
+    among: Among = None,
+    where: WordsWhere = None,
+    rule: Rule = "add",
+    infer: Infer = False,
+    vectors: VectorsName = None,
+) -> None:
+    """List the words nearest to a word."""
+    words = words or []
+    if (
+        len(words) == 1
+        and rule == "add"
+        and not (negative or vector or each or among or where or infer)
+    ):
+        return out.rows(_RANKING, once.neighbors(store.database, set_name(vectors), words[0], k))
+    scope: dict[str, Any] = {
+        "among": among and read_lines(among),
+        "where": where,
+        "vectors": vectors,
+    }
+    if each is not None:
+        if words or negative or vector or infer:
+            raise UsageError("--each goes with no WORD, --negative, --vector or --infer.")
+        asked = read_lines(each)
+        rankings = zip(asked, store.neighbors_many(asked, k, **scope), strict=True)
+        return out.rows(
+            ("query", *_RANKING), [(word, *pair) for word, found in rankings for pair in found]
+        )
+    terms, inferred = _terms(store, [*words, *(negative or ())], infer, vectors)
+    positive = terms[: len(words)] + ([] if vector is None else [_numbers(vector)])
+    ranking = store.most_similar(positive, terms[len(words) :], k, rule=rule, **scope)
+    return _marked(out, _RANKING, ranking, inferred)
+
+
+@command("analogy news.duckdb france paris japan")
+def analogy(
+    store: Store,
+    out: Output,
+    a: str,
+    b: str,
+    c: str,
+    k: Top = 10,
+    among: Among = None,
+    where: WordsWhere = None,
+    rule: Rule = "add",
+    infer: Infer = False,
+    vectors: VectorsName = None,
+) -> None:
+    """A is to B as C is to what?"""
+    terms, inferred = _terms(store, [a, b, c], infer, vectors)
+    scope: dict[str, Any] = {
+        "among": among and read_lines(among),
+        "where": where,
+        "vectors": vectors,
+    }
+    _marked(
+        out, _RANKING, store.analogy(terms[0], terms[1], terms[2], k, rule=rule, **scope), inferred
+    )
+
+
+@command("similarity news.duckdb cat dog")
+def similarity(
+    store: Store,
+    out: Output,
+    a: str,
+    b: str,
+    texts: Annotated[bool, Option("--texts", help="A and B are texts, not words.")] = False,
+    infer: Infer = False,
+    vectors: VectorsName = None,
+) -> None:
+    """Give the cosine of two words, or of two texts."""
+    terms, inferred = _terms(store, [a, b], infer and not texts, vectors)
+    snapshot = store.vectors(vectors)
+    value = snapshot.text_similarity(a, b) if texts else snapshot.similarity(*terms)
+    _marked(out, ("a", "b", "similarity"), [(a, b, value)], inferred)
+
+
+@command("odd-one-out news.duckdb apple pear plum tractor")
+def odd_one_out(
+    store: Store,
+    out: Output,
+    words: Annotated[list[str], Argument(metavar="WORD...")],
+    vectors: VectorsName = None,
+) -> None:
+    """Name the word that fits least with the others."""
+    out.rows(("word",), [(store.vectors(vectors).odd_one_out(words),)])
+
+
+@command("rank news.duckdb cat dog")
+def rank(store: Store, out: Output, a: str, b: str, vectors: VectorsName = None) -> None:
+    """Give the place of B among the neighbours of A."""
+    out.rows(("a", "b", "rank"), [(a, b, store.vectors(vectors).rank(a, b))])
+
+
+@command('embed news.duckdb "the moons of Jupiter" --json')
+def embed(
+    store: Store,
+    out: Output,
+    texts: Annotated[list[str], Argument(metavar="TEXT...")],
+    weighting: TextWeighting = "frequency",
+    vectors: VectorsName = None,
+) -> None:
+    """Give each text's vector."""
+    snapshot = store.vectors(vectors)
+    out.rows(
+        ("text", "vector"),
+        [(text, snapshot.text_vector(text, weighting).tolist()) for text in texts],
+    )
+
+
+@command('search news.duckdb "late delivery" --where "year >= 2020"')
+def search(
+    store: Store,
+    out: Output,
+    text: str,
+    k: Top = 10,
+    where: Where = None,
+    vectors: VectorsName = None,
+) -> None:
+    """Find the documents nearest to a text."""
+    from embedstore.query.search import Hit
+
+    hits = store.search(text, k, where=where, vectors=vectors)
+    if not out.for_people:
+        return out.records(Hit, hits)
+    for hit in hits:
+        details = "  ".join(f"{key}={value!s:.40}" for key, value in list(hit.metadata.items())[:4])
+        say(" ".join(f"{hit.similarity:.3f} {hit.id} {details}".split()))
+        say(hit.snippet, 6)
+    return None if hits else notice("No document matches.")
+
+
+@command('sql news.duckdb "FROM pmi WHERE word = ? ORDER BY weight DESC LIMIT 5" -p planet')
+def sql(
+    store: Store,
+    out: Output,
+    query: str,
+    parameters: Annotated[
+        list[str] | None,
+        Option(
+            "--param", "-p", metavar="VALUE", help="For each ? in turn, or NAME=VALUE for $NAME."
+        ),
+    ] = None,
+    write: Annotated[
+        bool, Option("--write", help="Allow changes, such as tables of your own.")
+    ] = False,
+    allow_files: Annotated[
+        bool, Option("--allow-files", help="Allow reading and writing other files.")
+    ] = False,
+) -> None:
+    """Run SQL on the store."""
+    values: Any = parameters
+    pairs = [parameter.partition("=") for parameter in parameters or ()]
+    if pairs and all(
+        mark and name.isidentifier() and f"${name}" in query for name, mark, _ in pairs
+    ):
+        values = {name: value for name, _, value in pairs}
+    rows = store.sql(query, values, write=write, allow_files=allow_files)
+    out.rows(rows.columns, rows)
+
+
+@command("export news.duckdb vectors.bin")
+def export(
+    store: Store,
+    out: Output,
+    path: Annotated[
+        str, Argument(help=".txt, .vec, .bin, .glove, .parquet, .npz, .npy or .duckdb")
+    ],
+    format: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="word2vec, word2vec-binary, glove, parquet, numpy, projector, duckdb or synonyms.",
+        ),
+    ] = None,
+    limit: Annotated[int | None, Option(min=1, help="Only the most frequent words.")] = None,
+    spaces: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="What replaces white space within words, such as _."),
+    ] = None,
+    schema: Annotated[str, Option(help="duckdb: where the tables go.")] = "embedstore",
+    k: Annotated[int, Option("-k", min=1, help="duckdb, synonyms: neighbours per word.")] = 10,
+    min_similarity: Annotated[float, Option(help="synonyms: the lowest cosine.")] = 0.7,
+    min_count: Annotated[int, Option(help="synonyms: the lowest count.")] = 20,
+    reject: Annotated[
+        str | None,
+        Option(metavar="FILE", help="synonyms: words, or pairs with a comma, to leave out."),
+    ] = None,
+    review: Annotated[
+        bool, Option("--review", help="synonyms: list the scored candidates, and write nothing.")
+    ] = False,
+    vectors: VectorsName = None,
+) -> None:
+    """Write the vectors for other programs."""
+    from embedstore import export as formats
+
+    rules: dict[str, Any] = {"k": k, "min_similarity": min_similarity, "min_count": min_count}
+    rules["reject"] = read_lines(reject) if reject else ()
+    if review:
+        return out.records(
+            formats.Synonyms, formats.synonym_candidates(store.vectors(vectors), **rules)
+        )
+    done = formats.export(
+        store, path, format, vectors=vectors, limit=limit, spaces=spaces, schema=schema, **rules
+    )
+    what = counted(done.rows, "pair" if done.format == "synonyms" else "vector")
+    return out.report(vars(done), f"Wrote {what} to {', '.join(done.paths)} ({done.format}).")
+
+
+def _terms(
+    store: Store, words: list[str], infer: bool, vectors: str | None
+) -> tuple[list[Any], bool]:
+    """The words, with inferred vectors for those that have none; and whether there are any."""
+    terms: list[Any] = list(words)
+    for at, word in enumerate(words if infer else ()):
+        if (found := store.infer(word, vectors=vectors)).source != "table":
+            notice(f'The vector of "{found.word}" is inferred from its {found.source}.')
+            terms[at] = found.vector
+    return terms, not all(isinstance(term, str) for term in terms)
+
+
+def _marked(out: Output, columns: tuple[str, ...], rows: list[Any], inferred: bool) -> None:
+    if inferred and not out.for_people:
+        columns, rows = (*columns, "inferred"), [(*row, True) for row in rows]
+    out.rows(columns, rows)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(number) for number in text.strip("[] ").split(",")]
+    except ValueError as error:
+        raise UsageError(f"--vector takes numbers with commas between them: {error}.") from error
