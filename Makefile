@@ -23,12 +23,12 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install -q uv
 
 .venv/demo: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install -q -p .venv -e '.[demo]'
+	$(BIN)/uv pip install -q --compile-bytecode -p .venv -e '.[demo]'
 	touch $@
 
 # The explorer's tests need a browser: the machine's own, or Debian's, or Playwright's.
 .venv/dev: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install -q -p .venv -e '.[dev]'
+	$(BIN)/uv pip install -q --compile-bytecode -p .venv -e '.[dev]'
 	command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| (apt-get update -qq && apt-get install -y -qq chromium) >/dev/null 2>&1 \
 		|| $(BIN)/playwright install chromium

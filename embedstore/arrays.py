@@ -97,3 +97,8 @@ def positions(words: Iterable[str], among: Iterable[str]) -> NDArray[np.int64]:
     """Where each word is in another list, or -1."""
     places = {word: place for place, word in enumerate(among)}
     return np.array([places.get(word, -1) for word in words], np.int64)
+
+
+def take(values: NDArray[Any], indices: NDArray[Any]) -> NDArray[Any]:
+    """`values[indices]`, read-only. numpy would first copy 32-bit indices into 64-bit ones."""
+    return to_numpy(to_arrow(values).take(to_arrow(indices)))

@@ -58,6 +58,18 @@ class Resources:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def ahead(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        """Make each item on another thread, while the caller works on the one before."""
+        if self.threads == 1:
+            yield from items
+            return
+        source = ([item] for item in items)
+        with ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, source, [])
+            while ready := coming.result():
+                coming = pool.submit(next, source, [])
+                yield ready.pop()
+
     @contextmanager
     def blas(self, threads: int | None = None) -> Iterator[None]:
         """Limit the BLAS libraries that are loaded, by default to `self.threads`."""

@@ -77,24 +77,26 @@ def decoded(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterat
         yield text
 
 
-def runs(blocks: Iterable[str], name: str, size: int, limit: int, end: str = "\n") -> Iterator[str]:
-    """Join blocks into runs of about `size` characters that are cut only after `end`."""
-    held: list[str] = []
+def runs(
+    blocks: Iterable[str], name: str, size: int, limit: int, end: bytes = b"\n"
+) -> Iterator[bytes]:
+    """Join blocks, as UTF-8, into runs of about `size` bytes that are cut only after `end`."""
+    held: list[bytes] = []
     length = unbroken = 0
-    for block in blocks:
+    for block in map(str.encode, blocks):
         cut = block.rfind(end) + len(end) if end and end in block else 0
         unbroken = len(block) - cut if cut else unbroken + len(block)
         if unbroken > limit:
             raise InputError(f"{name}: a document is past the limit of {limit // 2**20} MB.")
         length += len(block)
         if cut and length >= size:
-            run = "".join([*held, block[:cut]])
+            run = b"".join([*held, block[:cut]])
             held, length = [block[cut:]], len(block) - cut
             yield run
         else:
             held.append(block)
     if length:
-        run, held = "".join(held), []
+        run, held = b"".join(held), []
         yield run
 
 

@@ -98,7 +98,7 @@ def by_frequency(documents: Tokens) -> Tokens:
     ranks = np.zeros(len(counts), np.int32)
     ranks[order] = np.arange(len(order))
     words = documents.words.take(arrays.to_arrow(order))
-    return Tokens(words, np.take(ranks, documents.ids), documents.offsets)
+    return Tokens(words, arrays.take(ranks, documents.ids), documents.offsets)
 
 
 def distinct(documents: Tokens) -> Tokens:

@@ -45,4 +45,4 @@ def name_tokens(connection: Connection, token_lists: pa.ChunkedArray) -> tuple[A
         words = arrays.whole(connection.arrow(query)[0])
     if len(words) != len(word_ids):
         raise StoreError("Some documents hold words that the store lacks. Run: embedstore rebuild")
-    return words, np.take(np.cumsum(used, dtype=np.int32) - 1, stored), offsets
+    return words, arrays.take(np.cumsum(used, dtype=np.int32) - 1, stored), offsets

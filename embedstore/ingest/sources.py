@@ -13,6 +13,7 @@ from embedstore.ingest.cluster import Cluster, connect
 from embedstore.ingest.options import AddOptions
 from embedstore.ingest.plan import Duplicates
 from embedstore.ingest.readers import batches, read_paths, read_python, read_sql
+from embedstore.ingest.readers.paths import is_pipe
 from embedstore.ingest.readers.records import Records
 from embedstore.ingest.rows import ReadOptions
 from embedstore.settings.base import check_choice
@@ -34,15 +35,16 @@ def add_python(
 
 
 def add_files(database: Database, paths: Iterable[PathLike], options: AddOptions) -> AddReport:
-    add, reading = addition(database, options), _reading(options)
+    add, reading, paths = addition(database, options), _reading(options), list(paths)
     with _cluster(add, options) as cluster:
         if cluster:
             return add.from_batches(
                 cluster.read(paths, reading, add.log, database.path, database.resources)
             )
-        return add.from_batches(
-            batches(read_paths(paths, reading, add.log, database.path), reading, add.log)
-        )
+        records = read_paths(paths, reading, add.log, database.path)
+        if not any(map(is_pipe, paths)):  # a thread that waits on a pipe could not be interrupted
+            records = database.resources.ahead(records)
+        return add.from_batches(batches(records, reading, add.log))
 
 
 def add_sql(

@@ -28,7 +28,7 @@ def insert_documents(connection: Connection, steps: Iterable[Step], advance: Adv
         if isinstance(step, Counts):
             word_ids = apply_counts(connection, step)
         else:
-            _insert(connection, step, np.take(word_ids, step.tokens.ids))
+            _insert(connection, step, arrays.take(word_ids, step.tokens.ids))
             advance(len(step.rows))
 
 

@@ -14,6 +14,7 @@ Doubles = NDArray[np.float64]
 
 _DENSE_SIZE = 1000
 _MAX_RESTARTS = 50
+_WARM_NOISE = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Problem:
     times: Callable[[Floats], Floats]
     size: int
     wanted: int
-    """Eigenpairs to return. Those past the axes in use give the next warm start its margin."""
+    """Eigenpairs to return. Those past the axes in use are a margin. A multiple of `LANES`, or `size`."""
     importance: Callable[[Doubles], Doubles]
     """How much each of the leading eigenvectors weighs in the result, given all eigenvalues."""
     tolerance: float
@@ -41,18 +42,21 @@ def solve_fast(
 ) -> tuple[Doubles, Floats]:
     """Eigenvalues from the largest down, and their eigenvectors as columns.
 
-    A cold start grows a Krylov space from a narrow random block, which needs the fewest products.
-    A warm one starts from all the old eigenvectors at once. Both stop on the same test.
+    The Krylov space grows from one narrow block, which needs the fewest products. A cold start's
+    block is random. A warm one's is the old eigenvectors added up, a few to a column, which leaves
+    far less to filter out; a little noise lets it find new directions. Both stop on the same test.
     """
     if problem.size <= max(_DENSE_SIZE, 4 * problem.wanted + 4 * LANES):
         return _solve_dense(problem)
     random = np.random.default_rng(0)
-    if start is None:
-        start = random.standard_normal((problem.size, LANES), np.float32)
-    for _ in range(_MAX_RESTARTS):
-        values, start, converged = _iterate(problem, start, random, resources)
+    block = random.standard_normal((problem.size, LANES), np.float32)
+    if start is not None:
+        block *= np.where(start.any(axis=1), _WARM_NOISE, 1)[:, None] / np.sqrt(problem.size)
+        block += start.reshape(problem.size, -1, LANES).sum(axis=1)
+    for _ in range(_MAX_RESTARTS):  # a restart carries on from all the Ritz vectors at once
+        values, block, converged = _iterate(problem, block, random, resources)
         if converged:
-            return values, start
+            return values, block
     raise EmbedstoreError("The solver did not converge. Try --solver exact.")
 
 
@@ -87,7 +91,7 @@ def _iterate(
 
     width = block.shape[1]
     capacity = min(max(6 * problem.wanted, 16 * LANES), problem.size - width) // width * width
-    basis = np.empty((problem.size, capacity), np.float32)
+    basis = np.empty((problem.size, capacity), np.float32, order="F")  # unused columns cost nothing
     projected = np.zeros((capacity, capacity), np.float32)
     gram = inner(block, block, resources)
     schedule = _Schedule(problem.wanted, width)
@@ -129,10 +133,10 @@ class _Schedule:
         """`excess` is the error over the tolerance. It falls geometrically at first, then faster."""
         if self._wide:
             return
-        rate = 3.0 / self._wanted
+        rate = 2.2 / self._wanted
         if self._last is not None:
             rate = max(np.log(self._last[1] / excess) / (used - self._last[0]), 0.5 / self._wanted)
-        self.next_check = used + min(0.8 * np.log(excess) / rate, self._wanted)
+        self.next_check = used + min(0.9 * np.log(excess) / rate, self._wanted)
         self._last = used, excess
 
 

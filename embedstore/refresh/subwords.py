@@ -14,7 +14,7 @@ from embedstore.resources import Resources, slices
 
 RIDGE = 4.0
 _LENGTHS = range(3, 7)
-_TOLERANCE = 0.03
+_TOLERANCE = 0.04
 _MAX_STEPS = 50
 _TYPICAL_COUNT = 500
 
@@ -62,8 +62,10 @@ def smooth(vectors: Floats, grams: Any, weights: Floats, resources: Resources) -
     def smooth_panel(columns: slice) -> None:
         centred = as_panel(vectors[:, columns])
         centred -= np.ones(len(centred), np.float32) @ centred / len(centred)
-        duals = ridge.solve(centred)
-        ridge.kernel_times(duals, out=centred)
+        duals, residual = ridge.solve(centred)
+        duals *= RIDGE
+        centred -= duals
+        centred -= residual  # which leaves G Gᵀ duals, the prediction
         centred *= weights[:, None]
         vectors[:, columns] += centred[:, : columns.stop - columns.start]
 
@@ -80,7 +82,7 @@ def from_spelling(unseen: Sequence[str], words: Sequence[str], vectors: Floats) 
     ridge, centred = _Ridge(known), vectors - vectors.mean(axis=0)
     likeness = (known @ grams[len(words) :].T).tocsc()
     parts = [
-        (ridge.solve(as_panel(likeness[:, part].toarray())).T @ centred)[: part.stop - part.start]
+        (ridge.solve(as_panel(likeness[:, part].toarray()))[0].T @ centred)[: part.stop - part.start]
         for part in slices(len(unseen), LANES)
     ]
     return np.concatenate(parts)
@@ -92,11 +94,8 @@ class _Ridge:
     def __init__(self, grams: Any) -> None:
         self._by_word, self._by_gram = Rows.of(grams), Rows.of(grams.T.tocsr())
 
-    def kernel_times(self, panel: Floats, out: Floats, work: Floats | None = None) -> None:
-        self._by_word.times_panel(self._by_gram.times_panel(panel, work), out)
-
-    def solve(self, targets: Floats) -> Floats:
-        """(G Gᵀ + λ)⁻¹ targets by conjugate gradients, with one step size for the whole panel."""
+    def solve(self, targets: Floats) -> tuple[Floats, Floats]:
+        """(G Gᵀ + λ)⁻¹ targets and the residual, by conjugate gradients on the whole panel."""
         solution, residual, direction = as_panel(targets[:, :0]), targets.copy(), as_panel(targets)
         product, work = empty_panel(len(targets)), empty_panel(len(self._by_gram))
         flat = [each.reshape(-1) for each in (solution, residual, direction, product)]
@@ -104,9 +103,9 @@ class _Ridge:
         for _ in range(_MAX_STEPS):
             if square <= initial * _TOLERANCE**2:
                 break
-            self.kernel_times(direction, product, work)
+            self._by_word.times_panel(self._by_gram.times_panel(direction, work), product)
             square = _step(flat[0], flat[1], flat[2], flat[3], square)
-        return solution
+        return solution, residual
 
 
 @summing_kernel

@@ -39,7 +39,7 @@ class Axes:
 
     @property
     def tolerance(self) -> float:
-        return 2e-3 if self.fade else 3e-4
+        return 3.5e-3 if self.fade else 3e-4
 
 
 @dataclass(frozen=True)
@@ -161,8 +161,8 @@ def _warm_start(previous: Fit | None, words: list[str], wanted: int) -> Floats |
     if previous is None or basis is None or basis.shape[1] != wanted:
         return None
     positions = arrays.positions(words, previous.words[: len(basis)])
-    if (positions >= 0).mean() < 0.9:
-        return None  # so much is new that a cold start is quicker
+    if (positions >= 0).mean() < 0.5:
+        return None  # so much is new that the old axes say little
     start = basis[positions].astype(np.float32)
     start[positions < 0] = 0
     return start

@@ -25,7 +25,7 @@ _SAMPLE_CHARACTERS = 2**14
 def read_csv(
     blocks: Iterable[str], source: Source, options: ReadOptions, log: ReadLog, tabs: bool
 ) -> Iterator[Columns]:
-    texts = runs(blocks, source.name, 2**18, MAX_DOCUMENT_BYTES)
+    texts = map(bytes.decode, runs(blocks, source.name, 2**18, MAX_DOCUMENT_BYTES))
     start = next(texts, "")
     delimiter, skipped = options.delimiter, 0
     if start.startswith("sep=") and start[5:6] == "\n":  # Excel's way to name the delimiter

@@ -41,10 +41,15 @@ def read_paths(
             raise InputError(f"There is no file or folder {name}.")
     for name in names:
         path = Path(name).expanduser()
-        if name == "-" or not (path.is_file() or path.is_dir()):
+        if is_pipe(name):
             yield from reader.pipe(name)
         else:
             yield from reader.folder(path) if path.is_dir() else reader.named_file(path)
+
+
+def is_pipe(name: str | os.PathLike[str]) -> bool:
+    path = Path(name).expanduser()
+    return name == "-" or not (path.is_file() or path.is_dir())
 
 
 def relative_source(path: Path, store: Path) -> str:

@@ -19,8 +19,8 @@ def numbered_lines(
 ) -> Iterator[tuple[NDArray[np.int64], pa.Array]]:
     first = 1
     for run in runs(blocks, name, BATCH_BYTES, MAX_DOCUMENT_BYTES):
-        lines = pc.split_pattern(arrays.strings([run]), "\n").values
-        lines = lines[:-1] if run.endswith("\n") else lines
+        lines = pc.split_pattern(arrays.packed_strings(np.array([0, len(run)]), run), "\n").values
+        lines = lines[:-1] if run.endswith(b"\n") else lines
         yield np.arange(first, first + len(lines)), lines
         first += len(lines)
 
@@ -39,14 +39,14 @@ def read_pieces(blocks: Iterable[str], source: Source, split: Split) -> Iterator
 
 
 def whole_text(blocks: Iterable[str], name: str) -> str:
-    return "".join(runs(blocks, name, 0, MAX_DOCUMENT_BYTES, end=""))
+    return b"".join(runs(blocks, name, 0, MAX_DOCUMENT_BYTES, end=b"")).decode()
 
 
 def _paragraphs(blocks: Iterable[str], name: str) -> Iterator[tuple[NDArray[np.int64], pa.Array]]:
     line = 1
-    for run in runs(blocks, name, BATCH_BYTES, MAX_DOCUMENT_BYTES, end="\n\n"):
+    for run in runs(blocks, name, BATCH_BYTES, MAX_DOCUMENT_BYTES, end=b"\n\n"):
         rows, paragraphs = [], []
-        for piece in re.split(r"(\n\s*\n)", run):
+        for piece in re.split(r"(\n\s*\n)", run.decode()):
             if piece.strip():
                 rows.append(line)
                 paragraphs.append(piece.strip("\n"))
