@@ -112,7 +112,9 @@ class Cluster:
             yield counts
             _, (_, *maps) = unite([counts.words, *(each.words for each in numbered)])
             for part, each, new in zip(parts, numbered, maps, strict=True):
-                yield Tokenized(part, Tokens(counts.words, arrays.take(new, each.ids), each.offsets))
+                yield Tokenized(
+                    part, Tokens(counts.words, arrays.take(new, each.ids), each.offsets)
+                )
 
     def _slots(self) -> int:
         try:

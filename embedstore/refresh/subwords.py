@@ -82,7 +82,9 @@ def from_spelling(unseen: Sequence[str], words: Sequence[str], vectors: Floats) 
     ridge, centred = _Ridge(known), vectors - vectors.mean(axis=0)
     likeness = (known @ grams[len(words) :].T).tocsc()
     parts = [
-        (ridge.solve(as_panel(likeness[:, part].toarray()))[0].T @ centred)[: part.stop - part.start]
+        (ridge.solve(as_panel(likeness[:, part].toarray()))[0].T @ centred)[
+            : part.stop - part.start
+        ]
         for part in slices(len(unseen), LANES)
     ]
     return np.concatenate(parts)

@@ -1,0 +1,130 @@
+"""Plain-Python answers to test against, and corpora with planted structure."""
+
+import json
+import math
+import random
+import subprocess
+import sys
+from collections import Counter
+from fractions import Fraction
+from itertools import permutations
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from embedstore.cli import app
+
+COMMAND = [sys.executable, "-m", "embedstore"]
+
+TOPICS = {
+    "space": "planet moon orbit comet star galaxy rocket telescope asteroid nebula",
+    "food": "bread cheese butter soup apple onion pepper oven recipe dinner",
+    "money": "loan credit interest deposit mortgage savings debt cash profit tax",
+    "river": "water stream shore fish boat reed mud current bridge flood",
+}
+TOPICS = {name: words.split() for name, words in TOPICS.items()}
+
+
+def topic_corpus(size=400, seed=0):
+    """Each document keeps to one topic. `bank` belongs to two."""
+    rng = random.Random(seed)
+    documents = []
+    for number in range(size):
+        topic = list(TOPICS)[number % 4]
+        words = TOPICS[topic] + ["the", "of", "and"] + ["bank"] * (topic in ("money", "river"))
+        text = " ".join(rng.choices(words, k=30))
+        documents.append(
+            {"id": f"d{number}", "text": text, "topic": topic, "year": 1900 + number // 4}
+        )
+    return documents
+
+
+def zipf_corpus(documents, length, words, seed=0, topics=40):
+    """Text with a long tail and graded structure, for tests that need the iterative solver."""
+    rng = np.random.default_rng(seed)
+    tastes = np.random.default_rng(99).gamma(0.25, size=(topics, words)) / np.arange(10, words + 10)
+    texts = []
+    for _ in range(documents):
+        chances = rng.dirichlet(np.full(topics, 0.05)) @ tastes
+        texts.append(
+            " ".join(f"w{i}" for i in rng.choice(words, length, p=chances / chances.sum()))
+        )
+    return texts
+
+
+def plain_counts(documents, left=5, right=5, weighting="harmonic", baskets=False):
+    unigrams, pairs = Counter(), Counter()
+    for tokens in documents:
+        unigrams.update(tokens)
+        if baskets:
+            for pair in permutations(set(tokens), 2):
+                pairs[pair] += Fraction(1, len(set(tokens)) - 1)
+            continue
+        for at, word in enumerate(tokens):
+            for other in range(max(0, at - left), min(len(tokens), at + right + 1)):
+                if other != at:
+                    distance, window = abs(other - at), left if other < at else right
+                    weights = {
+                        "flat": 1,
+                        "harmonic": Fraction(1, distance),
+                        "ramp": Fraction(window - distance + 1, window),
+                    }
+                    pairs[word, tokens[other]] += weights[weighting]
+    return dict(unigrams), {pair: float(weight) for pair, weight in pairs.items()}
+
+
+def plain_pmi(pairs):
+    by_word, by_context = Counter(), Counter()
+    for (word, context), weight in pairs.items():
+        by_word[word] += weight
+        by_context[context] += weight
+    total = sum(pairs.values())
+    return {
+        (w, c): math.log(n * total / (by_word[w] * by_context[c])) for (w, c), n in pairs.items()
+    }
+
+
+def assert_counts(store, documents, **window):
+    unigrams, pairs = plain_counts(documents, **window)
+    assert sorted(store.sql("FROM unigrams")) == sorted(unigrams.items())
+    rows = store.sql("FROM pmi")
+    assert len(rows) == len(pairs)
+    assert {(w, c): n for w, c, n, _ in rows} == pytest.approx(pairs, rel=1e-7)
+    assert {(w, c): pmi for w, c, _, pmi in rows} == pytest.approx(plain_pmi(pairs), abs=1e-7)
+
+
+def contents(store):
+    """Everything that must be equal between two stores of the same documents."""
+    tables = "(SELECT text, metadata FROM documents)", "unigrams", "skipgrams"
+    return [store.sql(f"FROM {table} ORDER BY ALL") for table in tables]
+
+
+def texts(store):
+    return sorted(text for (text,) in store.sql("SELECT text FROM documents"))
+
+
+def cosines(matrix):
+    units = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+    return units @ units.T
+
+
+def cli(*arguments, code=0):
+    """Run a command in this process."""
+    result = CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def cli_json(*arguments):
+    return json.loads(cli(*arguments, "--json").stdout)
+
+
+def run(*arguments, code=0, **options):
+    """Run a command as a process of its own."""
+    result = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    assert result.returncode == code, result.stderr
+    assert "Traceback" not in result.stderr
+    return result

@@ -1,0 +1,160 @@
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import TOPICS, cli, cli_json, topic_corpus, zipf_corpus
+
+from embedstore import Store
+from embedstore.analysis.atoms import sparse_senses
+from embedstore.analysis.contexts import compare
+from embedstore.analysis.drift import drift, word_drift
+from embedstore.analysis.evaluation import evaluate
+from embedstore.analysis.senses import senses
+from embedstore.analysis.slices import read_slices
+from embedstore.analysis.tagging import entity_f1
+from embedstore.errors import InputError, QueryError
+
+WORDS = [word for words in TOPICS.values() for word in words]
+
+
+def test_pair_and_analogy_scores_equal_gensims(topics):
+    rng, pool = random.Random(0), [*WORDS, "Moon", "unknown"]
+    Path("pairs.tsv").write_text(
+        "# note\n"
+        + "".join(
+            f"{rng.choice(pool)}\t{rng.choice(pool[:20])}x\t{rng.random()}\n".replace(
+                "x\t", "\t", 1
+            )
+            for _ in range(80)
+        )
+    )
+    lines = [
+        [*rng.sample(TOPICS["food"], 2), *rng.sample([*TOPICS["space"], "unknown"], 2)]
+        for _ in range(300)
+    ]
+    Path("questions.txt").write_text(
+        "".join(
+            {0: ": things\n", 150: ": gram1\n"}.get(at, "") + " ".join(line) + "\n"
+            for at, line in enumerate(lines)
+        )
+    )
+    pairs, overall, semantic, *_ = evaluate(
+        topics, pairs=["pairs.tsv"], analogies=["questions.txt"]
+    )["default"]
+    keyed = topics.vectors().to_gensim()
+    _, spearman, unknown = keyed.evaluate_word_pairs("pairs.tsv")
+    assert pairs.value == pytest.approx(spearman.statistic, abs=2e-3)
+    assert 100 * (1 - pairs.covered / pairs.total) == pytest.approx(unknown)
+    accuracy, sections = keyed.evaluate_word_analogies("questions.txt")
+    assert overall.value == accuracy > 0
+    assert semantic.covered == len(sections[0]["correct"]) + len(sections[0]["incorrect"])
+    Path("pairs.tsv").write_text("a\tb\t1\nbroken\n")
+    with pytest.raises(InputError, match="line 2"):
+        evaluate(topics, pairs=["pairs.tsv"])
+
+
+def test_classification_compares_sets_side_by_side(topics):
+    topics.refresh(vectors="flat", dim=1)
+    rows = cli_json(
+        "evaluate", topics.path, "--classify", "topic", "--vectors", "default", "--vectors", "flat"
+    )
+    accuracy = {row["vectors"]: row["value"] for row in rows if row["measure"] == "accuracy"}
+    assert accuracy["default"] == 1 and accuracy["flat"] < 0.6
+    assert {row["section"] for row in rows} == {"all", *TOPICS}
+
+
+def test_vectors_tag_words_that_one_hot_never_saw(topics):
+    rng, lines = random.Random(0), []
+    for number in range(800):
+        half = slice(5) if number < 600 else slice(5, 10)
+        tokens = [
+            f"{rng.choice(TOPICS[topic][half])} {tag}"
+            for topic, tag in (("space", "I-LOC"), ("food", "O"), ("money", "O"))
+        ]
+        lines += [*rng.sample(tokens, 3), ""]
+    Path("tags.conll").write_text("\n".join(lines))
+    scores = {
+        score.section: score.value for score in evaluate(topics, conll=["tags.conll"])["default"]
+    }
+    assert (
+        min(scores["softmax, vectors"], scores["hidden layer, vectors"])
+        > 0.9
+        > scores["softmax, one-hot"]
+    )
+    assert entity_f1(
+        ["I-A", "I-A", "O", "B-B", "B-B"], ["I-A", "O", "O", "B-B", "B-B"], np.arange(5)
+    ) == pytest.approx(2 / 3)
+
+
+def test_compare(topics):
+    found = compare(topics, "bank", "Loan", 5)
+    assert {each.context for each in found.shared} <= set(TOPICS["money"])
+    assert {each.context for each in found.more_a} <= set(TOPICS["river"])
+    assert all("loan" in passage.text for passage in found.passages_b)
+    assert "more bank" in cli("compare", topics.path, "bank", "loan").stdout
+
+
+def test_senses_are_the_planted_ones(topics):
+    topic_of = {each["id"]: each["topic"] for each in topic_corpus()}
+    found = senses(topics, "bank")
+    assert sorted(sorted({topic_of[name] for name, _ in sense.occurrences}) for sense in found) == [
+        ["money"],
+        ["river"],
+    ]
+    for sense in found:
+        assert sense.share == pytest.approx(0.5, abs=0.1)
+        assert set(sense.words) <= set(TOPICS[topic_of[sense.passages[0].id]])
+    assert len(cli_json("senses", topics.path, "moon")) == 1
+    leading = {sense.words[0] for sense in sparse_senses(topics.vectors(), "bank", 2)}
+    assert leading <= {*TOPICS["money"], *TOPICS["river"]} and leading
+
+
+def test_a_word_drifts_and_is_null_where_absent(topics):
+    rows = word_drift(topics, "bank", "topic", k=3)
+    assert [(row.slice.label, row.slice.documents, row.count is None) for row in rows] == [
+        ("food", 100, True),
+        ("money", 100, False),
+        ("river", 100, False),
+        ("space", 100, True),
+    ]
+    assert rows[2].movement > 0.3 and set(rows[2].neighbors) <= set(TOPICS["river"])
+    steady = cli_json(
+        "drift", topics.path, "moon", "--by", "year // 50 * 50", "--where", "topic <> 'food'"
+    )
+    assert steady[1]["movement"] < 0.05
+    with pytest.raises(QueryError, match="decade"):
+        word_drift(topics, "bank", "decade")
+
+
+def test_swapped_words_top_the_ranking_and_chance_finds_nothing():
+    swaps = {"w20": "w35", "w35": "w20", "w50": "w61", "w61": "w50"}
+    texts = zipf_corpus(1200, 120, 400, topics=8)
+    texts[::2] = [" ".join(swaps.get(word, word) for word in text.split()) for text in texts[::2]]
+    store = Store.create("s.duckdb")
+    store.add(texts, metadata=[{"n": number} for number in range(1200)])
+    store.refresh(dim=24, subwords=0)
+    found = drift(store, "n % 2", k=4, shuffles=12)
+    assert {each.word for each in found.words if each.changed} == set(swaps)
+    assert all(
+        each.word in passage.text for each in found.words for passage in each.passages.values()
+    )
+    chance = drift(store, "n < 600", shuffles=12)
+    assert chance.changed <= 0.01 * chance.tested
+
+
+def test_shuffles_keep_records_whole_and_within_strata(topics):
+    topics.remove(where="true")
+    rows = [
+        {"text": "moon star\nsoup bread\ntax", "era": number % 3, "side": number % 2, "n": number}
+        for number in range(60)
+    ]
+    topics.add(rows, split="line")
+    sliced = read_slices(topics, "side", None, "era", None)
+    assert [(each.records, each.documents) for each in sliced.slices] == [(30, 90), (30, 90)]
+    shuffled = sliced.shuffled(np.random.default_rng(0))
+    assert (shuffled != sliced.slice_of).any()
+    assert len(set(zip(sliced.record_of, shuffled, strict=True))) == 60
+    assert sorted(zip(sliced.stratum_of, shuffled, strict=True)) == sorted(
+        zip(sliced.stratum_of, sliced.slice_of, strict=True)
+    )

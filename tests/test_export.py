@@ -1,0 +1,96 @@
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from gensim.models import KeyedVectors
+from support import TOPICS, cli, cli_json
+
+from embedstore import Store
+from embedstore.errors import UsageError
+from embedstore.export import export
+
+
+def from_gensim(path, **options):
+    keyed = KeyedVectors.load_word2vec_format(path, **options)
+    return keyed.index_to_key, keyed.vectors
+
+
+READERS = {
+    "v.txt": from_gensim,
+    "v.bin": lambda path: from_gensim(path, binary=True),
+    "v.glove": lambda path: from_gensim(path, no_header=True),
+    "v.parquet": lambda path: (
+        pd.read_parquet(path)["word"],
+        np.stack(pd.read_parquet(path)["vector"]),
+    ),
+    "v.npz": lambda path: (np.load(path)["words"], np.load(path)["vectors"]),
+    "v.npy": lambda path: (Path("v.words.txt").read_text().splitlines(), np.load(path)),
+}
+
+
+@pytest.fixture
+def odd():
+    store = Store.create("odd.duckdb", items=True)
+    store.add([["a b", "c,d", 'é"f', "=>x"], ["a b", "c,d", "g"], ["g", 'é"f']] * 10)
+    store.refresh(dim=3)
+    return store
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+@pytest.mark.parametrize("name", READERS)
+def test_consumers_read_back_exactly(odd, name):
+    export(odd, name, spaces="_")
+    words, matrix = READERS[name](name)
+    assert list(words) == [word.replace(" ", "_") for word in odd.vectors().words]
+    np.testing.assert_array_equal(matrix, odd.vectors().matrix)
+
+
+def test_a_word_that_does_not_fit_is_refused_and_the_old_file_stays(odd):
+    Path("v.bin").write_text("old")
+    assert "'a b'" in cli("export", odd.path, "v.bin", code=2).stderr
+    assert Path("v.bin").read_text() == "old"
+    with pytest.raises(UsageError, match="itself"):
+        export(odd, odd.path, "glove")
+
+
+def test_projector(odd):
+    export(odd, "board", "projector")
+    assert tuple(Path("board/metadata.tsv").read_text().splitlines()) == odd.vectors().words
+    np.testing.assert_array_equal(np.loadtxt("board/vectors.tsv", np.float32), odd.vectors().matrix)
+
+
+def test_tables_in_a_users_database(topics):
+    with duckdb.connect("words.duckdb") as connection:
+        connection.execute("CREATE TABLE mine AS SELECT 1")
+    for k in (5, 2):
+        cli("export", topics.path, "words.duckdb", "--schema", 'my "schema"', "-k", k)
+    cli("export", topics.path, "new.duckdb")
+    for path, schema, k in (
+        ("words.duckdb", '"my ""schema"""', 2),
+        ("new.duckdb", "embedstore", 10),
+    ):
+        with duckdb.connect(path) as connection:
+            rows = connection.execute(
+                f"SELECT neighbor FROM {schema}.neighbors WHERE word = 'moon' ORDER BY rank"
+            ).fetchall()
+            [(vector,)] = connection.execute(
+                f"SELECT vector FROM {schema}.vectors WHERE word = 'moon'"
+            ).fetchall()
+        assert rows == [(word,) for word, _ in topics.neighbors("moon", k)]
+        np.testing.assert_array_equal(vector, topics["moon"])
+
+
+def test_synonyms_are_mutual_and_can_be_rejected(topics, odd):
+    options = ["export", topics.path, "syn.txt", "--format", "synonyms", "-k", 3]
+    pairs = [(row["word"], row["synonym"]) for row in cli_json(*options, "--review")]
+    assert not Path("syn.txt").exists()
+    for a, b in pairs:
+        assert a in dict(topics.neighbors(b, 3)) and b in dict(topics.neighbors(a, 3))
+    Path("no.txt").write_text(f"{pairs[0][1]}, {pairs[0][0]}\n" + "\n".join(TOPICS["food"]))
+    cli(*options, "--reject", "no.txt")
+    expected = [f"{a}, {b}" for a, b in pairs[1:] if a not in TOPICS["food"]]
+    assert Path("syn.txt").read_text().splitlines() == expected != []
+    export(odd, "odd.txt", "synonyms", min_similarity=-1, min_count=1)
+    assert r"c\,d" in Path("odd.txt").read_text() and r"\=>x" in Path("odd.txt").read_text()

@@ -1,0 +1,114 @@
+"""Each numerical kernel against an obvious version."""
+
+from itertools import chain
+
+import numpy as np
+import pytest
+from scipy.sparse import random_array, tril
+from sklearn.linear_model import Ridge
+
+from embedstore import Vectors, arrays
+from embedstore.nearest import nearest_many
+from embedstore.refresh import subwords
+from embedstore.refresh.products import Rows
+from embedstore.refresh.sparse import symmetric_matrix
+from embedstore.refresh.weighted import Penalty, improve
+from embedstore.resources import Resources
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def sparse(shape, rng):
+    return random_array(shape, density=0.2, dtype=np.float32, rng=rng, format="csr")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_symmetric_matrix(rng, threads):
+    half = tril(sparse((70, 70), rng)).tocoo()
+    flip = rng.random(half.nnz) < 0.5
+    cells = np.where(flip, half.row, half.col), np.where(flip, half.col, half.row), half.data
+    parts = [
+        tuple(arrays.frozen(c[part]) for c in cells)
+        for part in np.array_split(rng.permutation(half.nnz), 5)
+    ]
+    built, expected = (
+        symmetric_matrix(parts, 70, Resources.of(threads)),
+        (half + tril(half, -1).T).tocsr(),
+    )
+    expected.sort_indices()
+    for name in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(built, name), getattr(expected, name))
+
+
+def test_sparse_product(rng):
+    matrix, dense = sparse((50, 80), rng), rng.random((60, 45), np.float32)
+    np.testing.assert_allclose(
+        Rows.of(matrix, 60).times(dense, Resources.of()), matrix[:, :60] @ dense, rtol=1e-5
+    )
+
+
+@pytest.mark.parametrize("anchored", [False, True])
+def test_weighted_least_squares(rng, anchored):
+    targets = sparse((8, 60), rng)
+    own, other, weights, offsets, axes = (
+        rng.random(shape, np.float32) for shape in ((8, 4), (60, 4), targets.nnz, 60, 4)
+    )
+    start, penalty = own.copy(), Penalty(np.full(8, 0.5, np.float32), axes, anchored)
+    improve(own, other, Rows.of(targets), weights, penalty, 10, Resources.of(), offsets)
+    for row in range(8):
+        cells = slice(*targets.indptr[row : row + 2])
+        columns, pull = targets.indices[cells], np.diag(0.5 * axes)
+        weighted = other[columns].T * weights[cells]
+        wanted = weighted @ (targets.data[cells] - offsets[columns]) + pull @ start[row] * anchored
+        np.testing.assert_allclose(
+            own[row], np.linalg.solve(weighted @ other[columns] + pull, wanted), atol=1e-3
+        )
+
+
+def test_subword_smoothing_is_ridge_regression_on_ngrams(rng):
+    words = sorted({"".join(rng.choice(list("abcé"), rng.integers(1, 9))) for _ in range(300)})
+    grams = [
+        {f"<{word}>"[at : at + n] for n in range(3, 7) for at in range(len(word) + 3 - n)}
+        for word in words
+    ]
+    present = np.array([[gram in each for gram in sorted(set(chain(*grams)))] for each in grams])
+    spread = present.sum(0)
+    features = arrays.unit_rows((present * np.log(len(words) / spread))[:, spread >= 2])
+    built = subwords.ngram_matrix(words).toarray()
+    np.testing.assert_allclose(built @ built.T, features @ features.T, atol=1e-5)
+    vectors = arrays.unit_rows(rng.standard_normal((len(words), 40), np.float32))
+    predicted = (
+        Ridge(4, fit_intercept=False).fit(features, vectors - vectors.mean(0)).predict(features)
+    )
+    smoothed = vectors.copy()
+    subwords.smooth(
+        smoothed, subwords.ngram_matrix(words), np.full(len(words), 2, np.float32), Resources.of()
+    )
+    assert np.linalg.norm(smoothed - vectors - 2 * predicted) < 0.15 * np.linalg.norm(2 * predicted)
+
+
+@pytest.mark.parametrize(("size", "k"), [(5, 3), (1000, 7), (1000, 200)])
+def test_nearest_many(rng, size, k):
+    matrix = rng.standard_normal((size, 9), np.float32)
+    scores = matrix[:4] @ matrix.T
+    np.fill_diagonal(scores, -np.inf)
+    np.testing.assert_array_equal(
+        nearest_many(matrix, matrix[:4], k, np.arange(4))[0], np.argsort(-scores)[:, :k]
+    )
+
+
+def test_the_shortlist_never_changes_an_answer(rng):
+    matrix = rng.standard_normal((30_000, 80), np.float32) + 2
+    vectors, units = (
+        Vectors([f"w{row}" for row in range(30_000)], matrix, np.ones(30_000, int)),
+        arrays.unit_rows(matrix),
+    )
+    for row in range(40):
+        expected = np.sort(units @ units[row])[-11:-1][::-1]
+        np.testing.assert_allclose(
+            [score for _, score in vectors.neighbors(f"w{row}")], expected, atol=1e-6
+        )
+    assert "_shortlist" in vars(vectors)

@@ -1,0 +1,210 @@
+"""Edits and removals are exact."""
+
+import os
+import random
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pytest
+from support import assert_counts, cli, contents, cosines, texts, topic_corpus
+
+from embedstore import Store
+from embedstore.errors import InputError, NoVectorsError, QueryError, StoreError
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_history_equals_a_fresh_build(seed):
+    rng, model = random.Random(seed), {}
+    store = Store.create("s.duckdb")
+
+    def text():
+        return " ".join(f"w{int(rng.paretovariate(0.5)) % 30}" for _ in range(rng.randint(0, 25)))
+
+    for _ in range(30):
+        action = rng.choice(["add", "add", "replace", "remove", "refresh", "compact", "reopen"])
+        known = rng.sample(sorted(model), min(len(model), 3))
+        if action in ("add", "replace"):
+            names = known if action == "replace" else [f"{rng.random()}" for _ in range(4)]
+            model |= (batch := {name: text() for name in names})
+            store.add(batch.values(), ids=batch)
+        elif action == "remove":
+            assert store.remove(known).removed == len([model.pop(name) for name in known])
+        elif action == "refresh" and len(model) > 3:
+            store.refresh(dim=5, min_count=1)
+        elif action == "compact":
+            store.compact()
+        else:
+            store = Store("s.duckdb")
+        assert dict(store.sql("SELECT id, text FROM documents")) == model
+        assert_counts(store, [each.split() for each in model.values()])
+    assert store.check().ok
+    fresh = Store.create("fresh.duckdb")
+    fresh.add(model.values())
+    for each in (store, fresh):
+        each.refresh(dim=5, min_count=1)
+    assert store.vectors().words == fresh.vectors().words
+    np.testing.assert_allclose(
+        cosines(store.vectors().matrix), cosines(fresh.vectors().matrix), atol=1e-3
+    )
+
+
+def test_a_word_gathers_its_count_across_batches_and_leaves_when_removed(topics):
+    for number in range(5):
+        topics.refresh()
+        assert "quasar" not in topics
+        topics.add(["quasar star galaxy"], ids=[number])
+    topics.refresh()
+    assert "quasar" in topics
+    assert [(c.word, c.change) for c in topics.changes() if c.change != "moved"] == [
+        ("quasar", "new")
+    ]
+    topics.remove(range(5))
+    assert not topics.sql("FROM unigrams WHERE word = 'quasar'")
+    assert topics.status().sets[0].documents_changed == 5
+    topics.refresh()
+    assert "quasar" not in topics
+    assert "Lost words: quasar" in cli("status", topics.path, "--changes").stdout
+
+
+def test_remove_by_typed_metadata(topics):
+    assert topics.remove(where="year < 1910", dry_run=True).removed == 40
+    assert topics.remove(where="year < 1910 AND topic = 'food'").removed == 10
+    assert topics.status().documents == 390
+    with pytest.raises(QueryError, match=r"yaer[\s\S]*topic, year"):
+        topics.remove(where="yaer < 1910")
+    with pytest.raises(QueryError):
+        topics.remove(where="false); DELETE FROM _store.pairs; SELECT (1")
+    assert topics.check().ok
+
+
+def test_new_metadata_alone_leaves_the_vectors_fresh(topics):
+    report = topics.add([{**topic_corpus()[0], "year": 2000}], id="id")
+    assert (report.replaced, topics.status().sets[0].stale) == (1, False)
+    assert topics.sql("SELECT metadata->>'year' FROM documents WHERE id = 'd0'") == [("2000",)]
+
+
+def test_a_growing_file_adds_only_its_new_lines_and_sync_removes():
+    store, path = Store.create("s.duckdb"), Path("log.txt")
+    path.write_text("one a\nsame\nsame\n")
+    assert store.add_files(path).added == 3
+    path.write_text("same\nsame\nsame\ntwo b\n")
+    report = store.add_files(path)
+    assert (report.added, report.unchanged) == (2, 2)
+    assert store.add_files(path, sync=True).removed == 1
+    assert texts(store) == ["same", "same", "same", "two b"]
+
+
+def test_a_folder_is_synced_by_path():
+    store = Store.create("s.duckdb")
+    Path("mail").mkdir()
+    for name in "abc":
+        Path("mail", name).write_text(f"from {name}")
+    store.add_files("mail")
+    Path("mail/a").write_text("edited")
+    Path("mail/b").unlink()
+    report = store.add_files("mail", sync=True)
+    assert (report.replaced, report.removed, report.unchanged) == (1, 1, 1)
+    assert dict(store.sql("SELECT id, text FROM documents")) == {
+        "mail/a": "edited",
+        "mail/c": "from c",
+    }
+
+
+def test_pieces_of_a_record_are_replaced_and_removed_together():
+    store = Store.create("s.duckdb")
+    store.add(["a b\n\nc d\n\ne f", "x"], ids=["r", "s"], split="paragraph")
+    store.add(["a b\n\nz"], ids=["r"], split="paragraph")
+    assert texts(store) == ["a b", "x", "z"]
+    store.remove(["r"])
+    assert_counts(store, [["x"]])
+
+
+def test_nothing_is_counted_twice_by_accident():
+    store = Store.create("s.duckdb")
+    lines = [each["text"] + "\n" for each in topic_corpus(12)]
+    Path("may.txt").write_text("".join(lines[:8]))
+    Path("june.txt").write_text("".join(lines[2:]))
+    store.add_files("may.txt")
+    with pytest.raises(InputError, match="--split"):
+        store.add_files("may.txt", split="paragraph")
+    with pytest.raises(InputError, match=r"--id.*--duplicates"):
+        store.add_files("june.txt")
+    report = store.add_files("june.txt", duplicates="skip")
+    assert (report.added, report.skipped, store.status().documents) == (4, 6, 12)
+
+
+@pytest.mark.parametrize(
+    ("damage", "named"),
+    [
+        ("UPDATE _store.pairs SET weight = weight + 60 WHERE rowid = 3", "Pair"),
+        ("UPDATE _store.recent_words SET count = 1 WHERE word = 'moon'", "moon"),
+        ("UPDATE _store.recent_documents SET text = 'x' WHERE id = 'd7'", "d7"),
+        ("DELETE FROM _store.recent_documents WHERE id = 'd7'", "Word"),
+    ],
+)
+def test_check_names_damage_and_rebuild_mends_it(topics, damage, named):
+    with duckdb.connect(topics.path) as connection:
+        connection.execute(damage)
+    assert named in cli("check", topics.path, code=1).stdout
+    cli("rebuild", topics.path)
+    cli("check", topics.path)
+
+
+def test_rebuild_with_new_settings(topics):
+    topics.rebuild(window=2, weighting="flat", stopwords=["the"])
+    tokens = [[w for w in each["text"].split() if w != "the"] for each in topic_corpus()]
+    assert_counts(topics, tokens, left=2, right=2, weighting="flat")
+    assert topics.status().sets[0].stale
+
+
+def test_compact_erases_and_keeps_users_tables(topics):
+    topics.sql(
+        "CREATE TABLE mine AS SELECT 42 AS answer; CREATE VIEW seen AS FROM mine", write=True
+    )
+    topics.add(
+        ["zqxsecretxqz planet moon " * 10], ids=["secret"], metadata=[{"who": "zqxpersonxqz"}]
+    )
+    topics.refresh(documents=True)
+    topics.refresh(vectors="other", dim=4)
+    topics.remove(["secret"])
+    assert b"zqxsecretxqz" in topics.path.read_bytes()
+    topics.path.chmod(0o600)
+    topics.compact()
+    assert b"zqx" not in topics.path.read_bytes()
+    for schema, table in topics.sql("SELECT schema_name, table_name FROM duckdb_tables()"):
+        assert "zqx" not in str(topics.sql(f"FROM {schema}.{table}")), table
+    assert topics.sql("FROM seen") == [(42,)]
+    assert topics.path.stat().st_mode & 0o777 == 0o600
+    assert topics.refresh().outcome == "warm"
+    assert topics.neighbors("planet", 1)[0][1] > 0.8
+
+
+def test_merge_equals_one_store():
+    documents = topic_corpus(30)
+    Path("north").mkdir()
+    Path("north/lines.txt").write_text("a line\nanother\n")
+    north, south, whole = map(Store.create, ("north/n.duckdb", "s.duckdb", "whole.duckdb"))
+    for store, batch in (
+        (north, documents[:20]),
+        (south, [{**documents[0], "text": "new"}, *documents[15:]]),
+    ):
+        store.add(batch, id="id")
+        whole.add(batch, id="id")
+    for store in (north, whole):
+        store.add_files("north/lines.txt")
+    cli("merge", "all.duckdb", north.path, south.path)
+    merged = Store("all.duckdb")
+    assert contents(merged) == contents(whole)
+    assert merged.add_files("north/lines.txt").added == merged.merge([south]).added == 0
+    with pytest.raises(StoreError, match="left is 5 .* and 2"):
+        merged.merge([Store.create("narrow.duckdb", window=2)])
+
+
+def test_an_empty_store_cannot_refresh_and_a_failed_refresh_keeps_the_add():
+    with pytest.raises(NoVectorsError, match="empty"):
+        Store.create("s.duckdb").refresh()
+    Path("a.txt").write_text("too little")
+    assert "are added" in cli("add", "s.duckdb", "a.txt", "--refresh", code=1).stderr
+    assert texts(Store("s.duckdb")) == ["too little"]
+    assert not [name for name in os.listdir() if ".work-" in name]

@@ -1,0 +1,58 @@
+"""The installed package runs the main job, away from the checkout and without extras."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import TOPICS, topic_corpus
+
+ROOT = Path(__file__).parent.parent
+UV = [sys.executable, "-m", "uv", "-q"]
+
+
+def call(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_installed(tmp_path, way):
+    source = tmp_path / "source"
+    for folder in ("embedstore", "sql"):
+        shutil.copytree(
+            ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    if way == "wheel":
+        call(*UV, "build", "--wheel", "-o", "dist", source)
+        [package] = Path("dist").glob("*.whl")
+    else:
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for step in (["init"], ["add", "."], ["commit", "-m", "test"]):
+            call(*git, *step)
+        package = f"git+{source.as_uri()}"
+    call(*UV, "venv", "--python", sys.executable, "env")
+    call(*UV, "pip", "install", "--python", "env", package)
+    shutil.rmtree(source)
+    Path("a.txt").write_text("\n".join(each["text"] for each in topic_corpus()))
+    call("env/bin/embedstore", "add", "s.duckdb", "a.txt", "--refresh")
+    assert (
+        call("env/bin/embedstore", "neighbors", "s.duckdb", "planet", "--csv")
+        .split()[1]
+        .split(",")[0]
+        in TOPICS["space"]
+    )
+    assert "moon" in call("env/bin/embedstore", "search", "s.duckdb", "moon")
+    assert list(Path("env").rglob("embedstore/web/static/app.js"))
+    missing = subprocess.run(
+        ["env/bin/embedstore", "explore", "s.duckdb"], capture_output=True, text=True
+    )
+    assert "pip install fastapi uvicorn" in missing.stderr
+
+
+def test_the_checkouts_entry_point_runs_the_demo():
+    assert "New words:" in call(sys.executable, ROOT / "cli.py", "demo")

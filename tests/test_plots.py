@@ -1,0 +1,44 @@
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+from matplotlib.text import Text
+from support import cli
+
+from embedstore import plots
+
+STARTS = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "extension"),
+    [
+        ("neighbors moon", "png"),
+        ("pairs moon star soup bread", "svg"),
+        ("counts moon star soup", "pdf"),
+        ("pmi moon star", "png"),
+        ("factors moon soup", "png"),
+        ("spectrum", "png"),
+        ("drift bank --by topic", "png"),
+        ("f1 --by topic", "svg"),
+    ],
+)
+def test_every_picture_is_written(topics, arguments, extension):
+    cli("plot", topics.path, *arguments.split(), "-o", f"out.{extension}")
+    assert Path(f"out.{extension}").read_bytes().startswith(STARTS[extension])
+
+
+def test_labels_do_not_overlap_even_in_tight_clusters(topics):
+    figure = plots.neighbors(topics.vectors(), "moon", 40)
+    figure.draw_without_rendering()
+    boxes = [Text.get_window_extent(text) for text in figure.axes[0].texts]
+    assert len(boxes) == 41
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_a_heat_map_shows_the_stores_values(topics):
+    cells = plots.heatmap(topics, ["moon", "star", "soup"]).axes[0].images[0].get_array()
+    assert [(cells[0, 1],)] == topics.sql(
+        "SELECT pmi FROM pmi WHERE word = 'moon' AND context = 'star'"
+    )
+    assert cells.mask[0, 2]

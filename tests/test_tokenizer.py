@@ -1,0 +1,95 @@
+import random
+import unicodedata
+
+import pytest
+from support import assert_counts, cli, cli_json
+
+from embedstore import Store
+from embedstore.analysis.phrases import accept_phrases, phrases
+from embedstore.errors import QueryError, UsageError
+from embedstore.resources import Resources
+from embedstore.settings import CountSettings
+from embedstore.tokenizer import Tokenizer
+
+CASES = [
+    ("आधुनिक मानक हिन्दी", ["आधुनिक", "मानक", "हिन्दी"]),
+    ("Café " + unicodedata.normalize("NFD", "café"), ["café", "café"]),
+    ("a\u2009b\u00a0c\u202fd", ["a", "b", "c", "d"]),
+    ("hy\u00adphen", ["hyphen"]),
+    ("before\0after", ["before", "after"]),
+    ("Don't don’t 'quoted'", ["don't", "don't", "quoted"]),
+    ("我爱北京", ["我", "爱", "北", "京"]),
+    ("東京のタワー", ["東", "京", "の", "タワー"]),
+    ("ΟΔΟΣ οδος", ["οδος", "οδος"]),
+    ("short " + "QUJD" * 60 + " end", ["short", "end"]),
+]
+
+
+def test_python_sql_and_counts_agree():
+    store = Store.create("s.duckdb")
+    for text, tokens in CASES:
+        assert store.tokenize(text) == tokens
+        assert store.sql("SELECT tokenize(?)", [text]) == [(tokens,)]
+    store.add(text for text, _ in CASES)
+    assert_counts(store, [tokens for _, tokens in CASES])
+
+
+def test_thai_is_not_one_token():
+    assert len(Store.create("s.duckdb").tokenize("ภาษาไทยเป็นภาษาที่สวยงาม")) > 5
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+def test_the_bulk_path_equals_the_macro(tokenizer):
+    rng = random.Random(0)
+    pieces = [*" ,.'’\n\t-_=<aBzÉ9Σσο\u0301\u0338\u00ad\u00a0\0北カ", "word", " "]
+    documents = ["".join(rng.choices(pieces, k=rng.randint(0, 400))) for _ in range(1500)]
+    tokenize = Tokenizer(CountSettings(tokenizer=tokenizer)).tokenize
+    small = [
+        t
+        for at in range(0, 1500, 100)
+        for t in tokenize(documents[at : at + 100], Resources.of()).to_lists()
+    ]
+    assert tokenize(documents, Resources.of()).to_lists() == small
+
+
+def test_a_pattern_keeps_codes():
+    store = Store.create("s.duckdb", pattern=r"[\pL\pN][\pL\pN+#]*")
+    assert store.tokenize("C++ gave 0x80070005.") == ["c++", "gave", "0x80070005"]
+    with pytest.raises(UsageError, match="not valid"):
+        Store.create("t.duckdb", pattern="(")
+
+
+def test_icu_finds_words_and_the_macro_explains_itself():
+    store = Store.create("s.duckdb", tokenizer="icu")
+    store.add(["我们喜欢北京。"])
+    assert {word for word, _ in store.sql("FROM unigrams")} == {"我们", "喜欢", "北京"}
+    with pytest.raises(QueryError, match="icu"):
+        store.sql("SELECT tokenize('x')")
+
+
+def test_phrases_are_found_and_become_tokens():
+    rng = random.Random(0)
+    filler = [f"w{number}" for number in range(30)]
+    store = Store.create("s.duckdb")
+    store.add(
+        " ".join([*rng.choices(filler, k=5), "New York", *rng.choices(filler, k=5)])
+        for _ in range(40)
+    )
+    assert [(p.phrase, p.count, round(p.npmi, 6)) for p in phrases(store)] == [("new york", 40, 1)]
+    accept_phrases(store, ["New York"])
+    store.add(["in NEW YORK today", "new"])
+    assert store.sql("FROM unigrams WHERE word LIKE 'new%' ORDER BY 1") == [
+        ("new", 1),
+        ("new york", 41),
+    ]
+    assert store.sql("SELECT tokenize('to New York')") == [(["to", "new york"],)]
+    store.refresh(dim=4)
+    assert len(cli_json("neighbors", "s.duckdb", "New York")) == 10
+    cli("phrases", "s.duckdb", "--clear")
+    assert store.tokenize("new york") == ["new", "york"]
+
+
+def test_a_phrase_does_not_span_a_stop_word():
+    store = Store.create("s.duckdb", stopwords="english")
+    store.add(["bank of england"] * 20 + ["red wine"] * 20)
+    assert [each.phrase for each in phrases(store)] == ["red wine"]
