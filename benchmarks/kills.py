@@ -93,7 +93,7 @@ def _prepare(folder, rng):
 def _state(folder):
     state = {
         name: os.path.getsize(folder / name) for name in os.listdir(folder) if name.endswith(".bin")
-    }  # noqa: PTH202, PTH208
+    }
     for path in folder.glob("*.duckdb"):
         query = " UNION ALL ".join(
             f"SELECT count(*), sum(hash(t)) FROM {table} t" for table in _FINGERPRINTS

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -65,7 +65,7 @@ class Resources:
             return
         source = ([item] for item in items)
         with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(next, source, [])
+            coming: Future[list[_Item]] = pool.submit(next, source, [])
             while ready := coming.result():
                 coming = pool.submit(next, source, [])
                 yield ready.pop()

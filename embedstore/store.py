@@ -210,7 +210,7 @@ class Store(Reader):
     def merge(
         self, others: Sequence["PathLike | Store"], duplicates: str | None = None
     ) -> "AddReport":
-        """Add the documents of stores that have the same settings. For a shared id the last wins."""
+        """Add the documents of stores with the same settings. For a shared id the last wins."""
         from embedstore.ingest.restage import merge
         from embedstore.ingest.sources import addition
 

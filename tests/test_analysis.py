@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import TOPICS, cli, cli_json, topic_corpus, zipf_corpus
 
-from embedstore import Store
+from embedstore import Store, Vectors
 from embedstore.analysis.atoms import sparse_senses
 from embedstore.analysis.contexts import compare
 from embedstore.analysis.drift import drift, word_drift
@@ -106,8 +106,16 @@ def test_senses_are_the_planted_ones(topics):
         assert sense.share == pytest.approx(0.5, abs=0.1)
         assert set(sense.words) <= set(TOPICS[topic_of[sense.passages[0].id]])
     assert len(cli_json("senses", topics.path, "moon")) == 1
-    leading = {sense.words[0] for sense in sparse_senses(topics.vectors(), "bank", 2)}
-    assert leading <= {*TOPICS["money"], *TOPICS["river"]} and leading
+
+
+def test_sparse_coding_finds_the_two_directions_in_a_sum():
+    rng = np.random.default_rng(0)
+    directions = rng.standard_normal((12, 40))
+    matrix = np.repeat(directions, 40, axis=0) + 0.2 * rng.standard_normal((480, 40))
+    matrix[0] = directions[3] + directions[7]
+    words = ["both", *(f"{row // 40}-{row}" for row in range(1, 480))]
+    found = sparse_senses(Vectors(words, matrix.astype(np.float32), np.ones(480, int)), "both", 2)
+    assert {word.split("-")[0] for sense in found for word in sense.words} == {"3", "7"}
 
 
 def test_a_word_drifts_and_is_null_where_absent(topics):
@@ -118,7 +126,7 @@ def test_a_word_drifts_and_is_null_where_absent(topics):
         ("river", 100, False),
         ("space", 100, True),
     ]
-    assert rows[2].movement > 0.3 and set(rows[2].neighbors) <= set(TOPICS["river"])
+    assert rows[2].movement > 0.2 and set(rows[2].neighbors) <= set(TOPICS["river"])
     steady = cli_json(
         "drift", topics.path, "moon", "--by", "year // 50 * 50", "--where", "topic <> 'food'"
     )

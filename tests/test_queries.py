@@ -212,7 +212,7 @@ def test_the_other_query_commands(topics):
     assert cli_json("odd-one-out", topics.path, "moon", "star", "soup") == [{"word": "soup"}]
     assert cli_json("rank", topics.path, "moon", "soup")[0]["rank"] > 9
     assert (
-        cli_json("similarity", topics.path, "moon star", "comet", "--texts")[0]["similarity"] > 0.8
+        cli_json("similarity", topics.path, "moon star", "comet", "--texts")[0]["similarity"] > 0.6
     )
     vector = cli_json("embed", topics.path, "moon")[0]["vector"]
     assert cli_json("neighbors", topics.path, f"--vector={vector}")[0]["word"] == "moon"

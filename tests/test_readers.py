@@ -118,6 +118,7 @@ def test_sql_over_a_database_and_over_files(store):
         connection.execute("CREATE TABLE tickets AS FROM 'a.parquet'")
     cli("add", store.path, "warehouse.duckdb", "--sql", "FROM tickets", "--id", "id")
     assert stored(store) == ROWS
+    assert store.add_sql("FROM 'a.parquet'", id="id").added == 0
     assert store.add_sql("FROM 'a.parquet'", id="id").unchanged == 3
 
 

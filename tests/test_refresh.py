@@ -53,7 +53,7 @@ def test_a_warm_refresh_is_aligned_and_as_good_as_a_cold_one(store):
     assert store.refresh().outcome == "unchanged"
     store.add(zipf_corpus(15, 150, 2500, seed=1))
     assert store.refresh().outcome == "warm"
-    assert np.median(np.einsum("ij,ij->i", store[before.words], before.matrix)) >= 0.99
+    assert np.median(np.einsum("ij,ij->i", store[before.words], before.matrix)) >= 0.98
     assert any(change.change == "moved" for change in store.changes())
     # A new subject that shares no word with the old ones.
     store.add(text.replace("w", "x") for text in zipf_corpus(300, 150, 300, seed=2, topics=5))

@@ -59,7 +59,8 @@ def labelled(store: Store, label: str, vectors: str | None = None) -> Labelled:
         snapshot = store.vectors_at(connection, set_name(vectors))
         select_documents(connection, None, label)
         connection.execute("DELETE FROM selected WHERE coalesce(label::VARCHAR, '') = ''")
-        query = "SELECT id, label::VARCHAR FROM selected JOIN _store.all_documents USING (id) ORDER BY digest, 2"
+        query = "SELECT id, label::VARCHAR FROM selected JOIN _store.all_documents USING (id) "
+        query += "ORDER BY digest, 2"
         ids, labels = (column.to_pylist() for column in connection.arrow(query).columns)
         parts = list(
             document_vectors(connection, snapshot, SELECTED, store.database.resources, "mean")

@@ -91,7 +91,8 @@ def passages_at(connection: Connection, wanted: list[tuple[str, str, int]]) -> l
 
 
 def _passages(connection: Connection, word: str, word_id: int, k: int) -> list[Passage]:
-    query = f"SELECT id, text FROM _store.all_documents WHERE list_contains(tokens, {word_id}) LIMIT {k:d}"
+    query = f"SELECT id, text FROM _store.all_documents WHERE list_contains(tokens, {word_id})"
+    query += f" LIMIT {k:d}"
     return [
         Passage(name, passage(text, word)) for name, text in connection.execute(query).fetchall()
     ]

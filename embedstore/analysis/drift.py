@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from embedstore import arrays
 from embedstore.analysis.contexts import Passage, passages_at
 from embedstore.analysis.slices import Slice, Sliced, read_slices
 from embedstore.errors import UsageError
@@ -17,6 +18,7 @@ from embedstore.store import Store
 _NEIGHBOR_COUNT = 10
 _NEIGHBOR_WORDS = 30_000
 _MAX_RANKED = 20_000
+_ALIKE_WORDS = 50
 _FALSE_DISCOVERIES = 0.05
 
 
@@ -70,7 +72,8 @@ def word_drift(
     sliced = read_slices(store, by, where, None, vectors)
     row = sliced.vectors.index(word)
     rows = np.union1d(np.arange(min(len(sliced.vectors), _NEIGHBOR_WORDS)), [row])
-    place, results, last = int(np.searchsorted(rows, row)), [], None
+    place, results = int(np.searchsorted(rows, row)), []
+    last: Floats | None = None
     for index, each in enumerate(sliced.slices):
         units, counts = sliced.project(np.flatnonzero(sliced.slice_of == index), rows)
         vector = units[place].copy()
@@ -155,9 +158,27 @@ def _movement(
     """Each word's mean distance over pairs of slices, and its mean of 1 / count. NaN if unknown."""
     used = present & units.any(axis=2)
     size = np.where(used.sum(axis=0) >= 2, used.sum(axis=0), np.nan)
-    total = np.einsum("sw,swd->wd", used.astype(np.float64), units)
+    total = _without_common_shift(units, used).sum(axis=0, dtype=np.float64)
     cosine = (np.einsum("wd,wd->w", total, total) - size) / (size * (size - 1))
     return np.maximum(1 - cosine, 1e-6), (used / np.maximum(counts, 1)).sum(axis=0) / size
+
+
+def _without_common_shift(units: Floats, used: NDArray[np.bool_]) -> Floats:
+    """Take out of each slice the shift that words of about the same frequency all make.
+
+    A slice on other subjects moves every word alike, and `the` most of all. Unused rows are zero.
+    """
+    units = units * used[:, :, None]
+    pooled = units.sum(axis=0) / np.maximum(used.sum(axis=0), 1)[:, None].astype(np.float32)
+    start = 0
+    while start + _ALIKE_WORDS <= len(pooled):
+        stop = 2 * start + _ALIKE_WORDS
+        band = slice(start, stop if stop + _ALIKE_WORDS <= len(pooled) else len(pooled))
+        for rows, present in zip(units[:, band], used[:, band], strict=True):
+            if present.sum() >= _ALIKE_WORDS / 2:
+                rows[present] -= (rows[present] - pooled[band][present]).mean(axis=0)
+        start = band.stop
+    return arrays.unit_rows(units, out=units)
 
 
 def _against_chance(movements: NDArray[Any], scarcities: NDArray[Any]) -> tuple[NDArray[Any], ...]:
@@ -176,7 +197,7 @@ def _against_chance(movements: NDArray[Any], scarcities: NDArray[Any]) -> tuple[
         [values[part].mean() for part in bins]
         for values in (noise[1:][known], logs.data[1:][known])
     ]
-    usual = np.interp(noise, *curve)
+    usual = np.interp(noise, curve[0], curve[1])
     residuals = logs - usual
     runs = np.maximum(known.sum(axis=0), 2)
     variance = residuals[1:].var(axis=0, ddof=1).filled(1)

@@ -12,4 +12,4 @@ def plane(vectors: Floats) -> Floats:
     left, strengths, _ = np.linalg.svd(units - units.mean(axis=0), full_matrices=False)
     points = np.zeros((len(units), 2), np.float32)
     points[:, : len(strengths)] = (left * strengths)[:, :2]
-    return points * np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1)  # type: ignore[no-any-return]
+    return points * np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1)

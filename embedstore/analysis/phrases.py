@@ -62,7 +62,7 @@ def _adjacent(store: Store) -> tuple[Counts | None, set[str]]:
         settings = connection.info().settings
         if settings.items:
             raise UsageError("Items are stored exactly as given, so they cannot form phrases.")
-        # Words on either side of a stop word are neighbours in the stored tokens, but not in the text.
+        # The words around a stop word are adjacent in the stored tokens, but not in the text.
         columns = "text, separator" if settings.stopwords else "tokens"
         tokenizer = Tokenizer(replace(settings, stopwords=()))
         for rows in read_documents(connection, columns, "true", 2**25):

@@ -105,7 +105,9 @@ def read_slices(
         fit, snapshot = load_fit(connection, name), store.vectors_at(connection, name)
         slices = _choose(connection, by, where, within)
         table = connection.arrow(
-            "SELECT * EXCLUDE (digest) FROM sliced JOIN (SELECT id, tokens FROM _store.all_documents) USING (id) ORDER BY record, digest, id"
+            "SELECT id, slice, record, stratum, tokens FROM sliced "
+            "JOIN (SELECT id, tokens FROM _store.all_documents) USING (id) "
+            "ORDER BY record, digest, id"
         )
         rows = rows_by_word_id(connection, fit.words)
     rows[rows < 0] = len(snapshot)

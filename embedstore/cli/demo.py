@@ -36,9 +36,8 @@ def demo(
             show_added(out, store.add(batch, id="fileid"))
             say(describe_refresh(store.refresh(dim=100)) + "\n")
             for word in ("energy", "health", "navy"):
-                say(
-                    f"Neighbours of {word}: {', '.join(other for other, _ in store.neighbors(word, 7))}"
-                )
+                nearest = ", ".join(other for other, _ in store.neighbors(word, 7))
+                say(f"Neighbours of {word}: {nearest}")
             say()
         say("== What the second batch changed")
         show_changes(out, store.changes(6))

@@ -51,7 +51,8 @@ def status(
     say(f"Window: {settings.describe_window()}; {'; '.join(reading)}.\n")
     rows = []
     for each in found.sets:
-        since = f"{counted(each.documents_changed, 'document')} and {counted(each.tokens_changed, 'token')}"
+        changed = counted(each.documents_changed, "document"), counted(each.tokens_changed, "token")
+        since = " and ".join(changed)
         state = f"stale: {since} added or removed since" if each.stale else "up to date"
         rows.append(
             (
@@ -141,9 +142,8 @@ def show_changes(out: Output, changes: list[Change]) -> None:
     if not out.for_people:
         return out.records(Change, changes)
     for kind in ("new", "lost"):
-        say(
-            f"{kind.capitalize()} words: {', '.join(c.word for c in changes if c.change == kind) or 'none'}"
-        )
+        words = ", ".join(each.word for each in changes if each.change == kind)
+        say(f"{kind.capitalize()} words: {words or 'none'}")
     moved = [
         (c.word, c.count, c.neighbors_kept, c.neighbors_gained[:4], c.neighbors_lost[:4])
         for c in changes

@@ -131,7 +131,7 @@ def _width(text: str) -> int:
 
 
 def _table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
-    """Plain aligned columns, which survive a pipe. Importing rich's would slow a query by a fifth."""
+    """Plain aligned columns. Unlike rich's tables they survive a pipe, and load at once."""
     padded = []
     for values in zip(columns, *rows, strict=True):
         cells = [_cell(value) for value in values]

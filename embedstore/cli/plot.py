@@ -1,7 +1,8 @@
 """The plot command."""
 
 import warnings
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -50,7 +51,7 @@ def plot(
     from embedstore.plots.canvas import picture_path
 
     picture_path(output)
-    draw = {
+    kinds: dict[str, Callable[[], Any]] = {
         "neighbors": lambda: plots.neighbors(store.vectors(vectors), words[0], k),
         "pairs": lambda: plots.pairs(
             store.vectors(vectors), list(zip(words[::2], words[1::2], strict=True))
@@ -58,7 +59,8 @@ def plot(
         "spectrum": lambda: plots.spectrum(store, vectors),
         "drift": lambda: plots.trajectory(store, words[0], str(by), where, vectors),
         "f1": lambda: plots.learning_curves(store, str(by), vectors),
-    }.get(kind, lambda: plots.heatmap(store, words, kind, vectors))
+    }
+    draw = kinds.get(kind, lambda: plots.heatmap(store, words, kind, vectors))
     with warnings.catch_warnings(record=True) as caught:
         plots.save(draw(), output)
     if any("missing from font" in str(warning.message) for warning in caught):

@@ -45,6 +45,7 @@ def copied(database: Database, folder: Path) -> Iterator[Path]:
 def swap(built: Path, target: Database) -> None:
     if target.log_path.exists():  # it would be replayed on the wrong file
         raise StoreError(
-            f"{target.name} has changes in {target.log_path.name} that are not yet in the file. Compact it, then try again."
+            f"{target.name} has changes in {target.log_path.name} that are not yet in "
+            "the file. Compact it, then try again."
         )
     publish(built, target.path)

@@ -84,7 +84,7 @@ def document_vectors(
     for part in read_documents(connection, "id, tokens", condition, 2**22):
         ids, offsets = arrays.flattened(part["tokens"])
         means = averages(rows[arrays.to_numpy(ids)], offsets, vectors.matrix, weights, resources)
-        known = means.any(axis=1)
+        known = arrays.row_norms(means) > 0
         yield arrays.whole(part["id"]).filter(arrays.to_arrow(known)), means[known]
 
 

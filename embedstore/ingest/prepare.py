@@ -46,13 +46,13 @@ def tokenize_rows(rows: pa.Table, settings: CountSettings, resources: Resources)
     if too_long.any():
         row = np.searchsorted(tokens.offsets, too_long[tokens.ids].argmax(), side="right") - 1
         raise InputError(
-            f"{place(rows, row)}: a token has more than the limit of {MAX_ITEM_LENGTH:,} characters."
+            f"{place(rows, row)}: a token is past the limit of {MAX_ITEM_LENGTH:,} characters."
         )
     if settings.baskets and tokens.lengths.max() > MAX_BASKET:
         sizes = distinct(tokens).lengths
         if sizes.max() > MAX_BASKET:
             raise InputError(
-                f"{place(rows, sizes.argmax())}: a basket of {sizes.max():,} distinct items is past "
+                f"{place(rows, sizes.argmax())}: a basket of {sizes.max():,} items is past "
                 f"the limit of {MAX_BASKET:,}. Split it, or make the store with a numeric --window."
             )
     return tokens

@@ -106,7 +106,7 @@ def _require_same(ours: CountSettings, theirs: CountSettings, name: str, other: 
 
 
 def _moved(rows: pa.Table, other: Database, folder: Path) -> pa.Table:
-    """Make paths relative to the new store's folder, and with them the ids that follow from them."""
+    """Make paths relative to the new store's folder, and the ids that follow from them too."""
 
     def move(source: str) -> str:
         if source.startswith("<"):

@@ -78,7 +78,7 @@ class Staged:
         return iter(self._keys)
 
     def chunks(self, wanted: np.ndarray) -> Iterator[pa.Table]:
-        """`CONTENT`, `digest` and `position` of the rows marked, as many as can be counted at once."""
+        """`CONTENT`, `digest` and `position` of the rows marked, a countable amount at a time."""
         tables: list[pa.Table] = []
         size = 0
         for table in self._tables:
@@ -105,7 +105,7 @@ class Staged:
         self._keys.close()
 
 
-def place(rows: pa.Table, index: int) -> str:
+def place(rows: pa.Table, index: int | np.integer) -> str:
     """Where a row came from, for a message."""
     row = rows["source_row"][index].as_py()
     return str(rows["source"][index].as_py()) + ("" if row is None else f", row {row}")

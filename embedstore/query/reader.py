@@ -122,7 +122,7 @@ class Reader:
         where: str | None = None,
         vectors: str | None = None,
     ) -> "Ranking":
-        """The nearest words to a word or a vector, optionally `among` a list or `where` SQL holds."""
+        """The nearest words to a word or vector, perhaps `among` a list or `where` SQL holds."""
         return self.vectors(vectors).neighbors(word, k, self._among(among, where, vectors))
 
     def neighbors_many(

@@ -154,8 +154,8 @@ class Vectors:
             pool = self._likely_rows(query, k + len(asked)) if pool is None else pool
             scores = (self.units if pool is None else self.units[pool]) @ query
         wanted = min(k + len(asked), len(scores))
-        best = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted]) if wanted else []
-        rows = np.asarray(best if pool is None else pool[best]).tolist()
+        best = np.flatnonzero(scores >= (np.partition(scores, -wanted)[-wanted] if wanted else 0))
+        rows = (best if pool is None else pool[best]).tolist()
         found = zip(rows, scores[best].tolist(), strict=True)
         ranking = [(self.words[row], score) for row, score in found if row not in asked]
         return sorted(ranking, key=lambda pair: (-pair[1], pair[0]))[:k]
@@ -242,7 +242,7 @@ class Vectors:
         vector = np.asarray(term)
         if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu":
             raise UsageError(
-                f"Give a word, or a vector of {self.dim} numbers. For many words, use neighbors_many."
+                f"Give a word or a vector of {self.dim} numbers. For lists, see neighbors_many."
             )
         if not (np.isfinite(vector).all() and vector.any()):
             raise UsageError("The vector has no direction: it is zero, or not finite.")

@@ -29,7 +29,8 @@ def read_corpus(
     elif len(kept):
         value = f"pairs.weight / {settings.scale}"
         if need == "pmi":
-            value = f"_store.pmi_of(pairs.weight, words.word_total, contexts.context_total, {total!r}::DOUBLE)"
+            totals = f"words.word_total, contexts.context_total, {total!r}::DOUBLE"
+            value = f"_store.pmi_of(pairs.weight, {totals})"
         cells = _read_cells(connection, value)
         if settings.symmetric:
             matrix = symmetric_matrix(cells, len(kept), resources)

@@ -68,17 +68,18 @@ def solve_exact(problem: Problem, times: Callable[[Doubles], Doubles]) -> tuple[
         return _solve_dense(problem)
     operator = LinearOperator((problem.size,) * 2, matvec=times, dtype=np.float32)
     start = np.random.default_rng(0).standard_normal(problem.size, np.float32)
-    values, vectors = _strongest(*eigsh(operator, problem.wanted, v0=start), problem.wanted)
+    values, vectors = _strongest(eigsh(operator, problem.wanted, v0=start), problem.wanted)
     return values, np.ascontiguousarray(vectors, np.float32)
 
 
 def _solve_dense(problem: Problem) -> tuple[Doubles, Floats]:
     matrix = problem.times(np.eye(problem.size, dtype=np.float32)).astype(np.float64)
-    values, vectors = _strongest(*np.linalg.eigh(matrix), problem.wanted)
+    values, vectors = _strongest(np.linalg.eigh(matrix), problem.wanted)
     return values, np.ascontiguousarray(vectors, np.float32)
 
 
-def _strongest(values: Doubles, vectors: Doubles, wanted: int) -> tuple[Doubles, Doubles]:
+def _strongest(pairs: tuple[Doubles, Doubles], wanted: int) -> tuple[Doubles, Doubles]:
+    values, vectors = pairs
     order = np.argsort(-values, kind="stable")[:wanted]
     return values[order].astype(np.float64), vectors[:, order]
 
@@ -102,7 +103,7 @@ def _iterate(
             block, gram, basis[:, : new.start], scale, random, resources
         )
         block = problem.times(block)
-        # In exact arithmetic only the last two blocks matter. Rounding calls for a second, full pass.
+        # Only the last two blocks matter in exact arithmetic. Rounding calls for a full pass too.
         passes = [max(0, used - 2 * width), 0][: 1 + (used > 2 * width)]
         for first in passes:
             overlap = inner(basis[:, first:used], block, resources)
@@ -111,7 +112,7 @@ def _iterate(
         gram = inner(block, block, resources)
         if used >= schedule.next_check or used == capacity:
             pairs = eigh(projected[:used, :used], lower=False, driver="evd", check_finite=False)
-            values, ritz = _strongest(*pairs, problem.wanted)
+            values, ritz = _strongest(pairs, problem.wanted)
             residuals = np.sqrt(np.abs(np.einsum("ij,ij->j", ritz[new], gram @ ritz[new])))
             error = problem.error(values, residuals)
             if error <= problem.tolerance:
@@ -121,7 +122,7 @@ def _iterate(
 
 
 class _Schedule:
-    """When to test for convergence. A test costs several steps, so it aims at the step that passes."""
+    """When to test for convergence. A test is costly, so this aims at the step that passes."""
 
     def __init__(self, wanted: int, width: int) -> None:
         self._wanted = wanted
@@ -130,7 +131,7 @@ class _Schedule:
         self.next_check = 0.0 if self._wide else 2.0 * wanted
 
     def record(self, used: int, excess: float) -> None:
-        """`excess` is the error over the tolerance. It falls geometrically at first, then faster."""
+        """`excess` is the error over the tolerance. It falls about geometrically."""
         if self._wide:
             return
         rate = 2.2 / self._wanted

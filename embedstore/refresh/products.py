@@ -175,4 +175,4 @@ def _multiply(
 ) -> None:
     """Assumes contiguous arrays, `LANES` columns, and indices within `panel`."""
     for row in range(len(starts)):
-        _sum_rows(starts[row], stops[row], indices, values, panel, out[row])  # type: ignore[call-arg]
+        _sum_rows(starts[row], stops[row], indices, values, panel, out[row])

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from embedstore.database.connection import Connection, Info
 from embedstore.database.file import Database
@@ -12,9 +12,6 @@ from embedstore.errors import NoVectorsError
 from embedstore.refresh.memory import require_memory
 from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import RefreshOptions
-
-if TYPE_CHECKING:
-    from embedstore.refresh.interface import Corpus, Fit
 
 _FOLD_SHARE = 0.25
 
@@ -58,7 +55,7 @@ def refresh(
         documents, tokens = connection.run("refresh/corpus_size").fetchall()[0]
         method = METHODS[settings.method]
         corpus = read_corpus(connection, settings.min_count, method.needs, resources, progress)
-        _require_words(corpus, settings, documents, database.name)
+        _require_words(corpus.words if corpus.total else [], settings, documents, database.name)
         previous = saved.load_fit(connection, name) if old else None
     same_method = old is not None and old.settings.method == settings.method
     start = previous if same_method and not reset_axes else None
@@ -66,7 +63,7 @@ def refresh(
         fit = alignment.without_zeros(method.fit(corpus, settings, start))
         counts = corpus.counts[arrays.positions(fit.words, corpus.words)]
         corpus = replace(corpus, matrix=None, tokens=None)
-        _require_words(fit, settings, documents, database.name)
+        _require_words(fit.words, settings, documents, database.name)
         dim, notices, moves = fit.vectors.shape[1], list(fit.notices), []
         if dim < settings.dim:
             notices.append(
@@ -124,12 +121,10 @@ def _marks(info: Info) -> dict[str, int]:
     }
 
 
-def _require_words(
-    source: "Corpus | Fit", settings: RefreshSettings, documents: int, name: str
-) -> None:
+def _require_words(words: list[str], settings: RefreshSettings, documents: int, name: str) -> None:
     if not documents:
         raise NoVectorsError(f"{name} is empty. Add documents first: embedstore add {name} FILE")
-    if not source.words:
+    if not words:
         raise NoVectorsError(
             f"No word occurs {settings.min_count} times or more next to others. Add more text, or "
             "lower --min-count."

@@ -100,7 +100,7 @@ def _polish(factors: Factors, cells: Any, corpus: Corpus) -> Floats:
 
 
 def _as_vectors(words: Floats, contexts: Floats, corpus: Corpus) -> Floats:
-    """Unit vectors from the SVD of `words @ contexts.T`, with both sides added if they are alike."""
+    """Unit vectors from the SVD of `words @ contexts.T`, with both sides added if symmetric."""
     (left, left_rest), (right, right_rest) = np.linalg.qr(words), np.linalg.qr(contexts)
     left_turn, strengths, right_turn = np.linalg.svd(left_rest @ right_rest.T)
     left = combine(left, left_turn, corpus.resources)

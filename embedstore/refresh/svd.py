@@ -104,7 +104,7 @@ def factorize(
     with corpus.progress.task("Projecting"):
         right = basis[:, :dim]
         if matrix.columns_per_word != 1:
-            right = block.transposed_times(right / strengths[:dim].astype(np.float32))
+            right = block.transposed_times((right / strengths[:dim]).astype(np.float32))
         coordinates = block.times(right, slice(None))
     return Factors(_reach_the_rest(coordinates, matrix), strengths, basis)
 

@@ -75,7 +75,7 @@ def _number_chunks(
     for document in range(len(bounds) - 1):
         at, stop = bounds[document], bounds[document + 1]
         while at < stop:
-            start, mixed = at, 0
+            start, mixed = at, np.int64(0)
             while at < stop and not is_boundary[data[np.uint64(at)]]:
                 mixed = (mixed ^ np.int64(data[np.uint64(at)])) * 0x100000001B3
                 at += 1

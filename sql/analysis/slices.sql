@@ -1,6 +1,6 @@
 -- One row per document with a label, numbered by slice, stratum and source record.
 -- The pieces of a split record without an id have their source, row and metadata in common.
-CREATE OR REPLACE TEMP TABLE sliced_documents AS
+CREATE OR REPLACE TEMP TABLE sliced AS
 WITH keyed AS (
     SELECT
         id, digest, token_count, selected.label, strata.label AS stratum,
@@ -19,10 +19,8 @@ SELECT
     dense_rank() OVER (ORDER BY content, label, stratum, record) - 1 AS record
 FROM ranked;
 
-CREATE OR REPLACE TEMP VIEW sliced AS SELECT id, digest, slice, stratum, record FROM sliced_documents;
-
 -- One row per slice, in order: its label and size.
 SELECT any_value(label)::VARCHAR, count(DISTINCT record), count(*), sum(token_count)
-FROM sliced_documents
+FROM sliced
 GROUP BY slice
 ORDER BY slice;

@@ -35,7 +35,7 @@ def read_paths(
 ) -> Iterator[Records]:
     """`-` is standard input. A file that is named twice is read once."""
     reader = _Reader(options, log, store)
-    names = list(dict.fromkeys(map(os.fspath, paths)))
+    names = list(dict.fromkeys(os.fspath(path) for path in paths))
     for name in names:
         if name != "-" and not Path(name).expanduser().exists():
             raise InputError(f"There is no file or folder {name}.")

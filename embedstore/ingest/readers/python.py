@@ -87,7 +87,7 @@ def _entries(documents: Any, ids: Any, metadata: Any) -> Iterator[Entry]:
 def _values(column: Any) -> Iterator[Any]:
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return (value.as_py() for value in column)
-    return iter(column)
+    return (value for value in column)
 
 
 def _missing(value: object) -> bool:
