@@ -4,7 +4,6 @@ python -m benchmarks.kills --kills 200
 """
 
 import argparse
-import os
 import random
 import shutil
 import subprocess
@@ -91,9 +90,7 @@ def _prepare(folder, rng):
 
 
 def _state(folder):
-    state = {
-        name: os.path.getsize(folder / name) for name in os.listdir(folder) if name.endswith(".bin")
-    }
+    state = {path.name: path.stat().st_size for path in folder.glob("*.bin")}
     for path in folder.glob("*.duckdb"):
         query = " UNION ALL ".join(
             f"SELECT count(*), sum(hash(t)) FROM {table} t" for table in _FINGERPRINTS

@@ -142,7 +142,7 @@ def test_swapped_words_top_the_ranking_and_chance_finds_nothing():
     store = Store.create("s.duckdb")
     store.add(texts, metadata=[{"n": number} for number in range(1200)])
     store.refresh(dim=24, subwords=0)
-    found = drift(store, "n % 2", k=4, shuffles=12)
+    found = drift(store, "n % 2", k=4, shuffles=40)
     assert {each.word for each in found.words if each.changed} == set(swaps)
     assert all(
         each.word in passage.text for each in found.words for passage in each.passages.values()

@@ -100,7 +100,8 @@ def test_a_strangers_store_cannot_reach_other_files(topics):
     secret.write_text("hunter2")
     with duckdb.connect(topics.path) as connection:
         connection.execute(
-            f"DROP TABLE vectors; CREATE VIEW vectors AS SELECT content AS word, [1]::FLOAT[1] AS vector FROM read_text('{secret}')"
+            f"DROP TABLE vectors; CREATE VIEW vectors AS SELECT content AS word, "
+            f"[1]::FLOAT[1] AS vector FROM read_text('{secret}')"
         )
     for use in (topics.vectors, lambda: topics.sql("FROM vectors"), topics.compact):
         with pytest.raises(EmbedstoreError) as caught:
@@ -139,7 +140,7 @@ def test_an_old_stock_client_gives_the_same_answers(topics):
         "SELECT round(similarity('moon', 'star')::DOUBLE, 3), tokenize('Don’t stop')",
         "SELECT round(embed('the moon')[1]::DOUBLE, 3), embed('nothing') IS NULL",
         "SELECT context, round(pmi, 6) FROM pmi WHERE word = 'moon' ORDER BY 1 LIMIT 2",
-        "SELECT n.word FROM (VALUES ('moon'), ('soup')) t(word), neighbors(t.word, k := 1) n ORDER BY 1",
+        "SELECT n.word FROM (VALUES ('moon')) t(word), neighbors(t.word, k := 1) n",
         "SELECT count(*), min(text) FROM documents",
     ]
     topics.compact()

@@ -1,6 +1,5 @@
 """Edits and removals are exact."""
 
-import os
 import random
 from pathlib import Path
 
@@ -197,7 +196,7 @@ def test_merge_equals_one_store():
     merged = Store("all.duckdb")
     assert contents(merged) == contents(whole)
     assert merged.add_files("north/lines.txt").added == merged.merge([south]).added == 0
-    with pytest.raises(StoreError, match="left is 5 .* and 2"):
+    with pytest.raises(StoreError, match=r"left is 5 .* and 2"):
         merged.merge([Store.create("narrow.duckdb", window=2)])
 
 
@@ -207,4 +206,4 @@ def test_an_empty_store_cannot_refresh_and_a_failed_refresh_keeps_the_add():
     Path("a.txt").write_text("too little")
     assert "are added" in cli("add", "s.duckdb", "a.txt", "--refresh", code=1).stderr
     assert texts(Store("s.duckdb")) == ["too little"]
-    assert not [name for name in os.listdir() if ".work-" in name]
+    assert not list(Path().glob(".*.work-*"))

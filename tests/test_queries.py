@@ -179,7 +179,8 @@ def test_search_is_filtered_and_never_stale(topics, kept):
     topics.remove(["d0"])
     assert "d0" not in [hit.id for hit in topics.search("bread loan", 1000)]
     if kept:
-        query = "SELECT count(*), min(array_cosine_similarity(vector, embed(text))) FROM document_vectors JOIN documents USING (id)"
+        query = "SELECT count(*), min(array_cosine_similarity(vector, embed(text))) "
+        query += "FROM document_vectors JOIN documents USING (id)"
         assert topics.sql(query) == [(399, pytest.approx(1, abs=1e-5))]
 
 

@@ -19,6 +19,8 @@ _NEIGHBOR_COUNT = 10
 _NEIGHBOR_WORDS = 30_000
 _MAX_RANKED = 20_000
 _ALIKE_WORDS = 50
+_OWN_VARIANCE = 0.8
+"""A few shuffles give a shaky variance, so the rest comes from the median word's."""
 _FALSE_DISCOVERIES = 0.05
 
 
@@ -201,10 +203,11 @@ def _against_chance(movements: NDArray[Any], scarcities: NDArray[Any]) -> tuple[
     residuals = logs - usual
     runs = np.maximum(known.sum(axis=0), 2)
     variance = residuals[1:].var(axis=0, ddof=1).filled(1)
-    spread = np.sqrt((0.8 * variance + 0.2 * np.median(variance) + 1e-6) * (1 + 1 / runs))
+    variance = _OWN_VARIANCE * variance + (1 - _OWN_VARIANCE) * np.median(variance) + 1e-6
+    spread, freedom = np.sqrt(variance * (1 + 1 / runs)), (runs - 1) / _OWN_VARIANCE**2
     centre = usual[0] + residuals[1:].mean(axis=0).filled(0)
-    chances = stats.t.sf(((logs[0] - centre) / spread).filled(0), runs - 1)
-    reach = stats.t.ppf(0.975, runs - 1) * spread
+    chances = stats.t.sf(((logs[0] - centre) / spread).filled(0), freedom)
+    reach = stats.t.ppf(0.975, freedom) * spread
     changed = stats.false_discovery_control(chances) < _FALSE_DISCOVERIES
     high = np.minimum(np.exp(centre + reach), 2)
     return np.exp(centre - reach), high, changed & (movements[0] > high)

@@ -1,11 +1,14 @@
 """The command line. A command parses, calls the library and prints."""
 
 import sys
+from importlib import import_module
 
-from embedstore.cli import analyse, build, demo, maintain, plot, query  # noqa: F401 (the order of the help)
 from embedstore.cli.app import app
 
 __all__ = ["app", "main"]
+
+for _commands in ("build", "query", "analyse", "plot", "maintain", "demo"):  # in the help's order
+    import_module(f"embedstore.cli.{_commands}")
 
 
 def main() -> None:
