@@ -88,7 +88,8 @@ def shapes(bench):
         )
         show(
             source.name,
-            f"{status.tokens:,} tokens, {status.words:,} words; add {add}; refresh {refresh}; CBOW {peer}",
+            f"{status.tokens:,} tokens, {status.words:,} words",
+            f"add {add}; refresh {refresh}; CBOW {peer}",
         )
 
 

@@ -44,7 +44,7 @@ def small_adds(bench):
     show("full add", full, "1% more", more, f"= {more / full:.1%}")
     for large in (False, True):
         store, text = bench.copy(large), articles[3]["text"][:3000]
-        in_python = seconds(lambda: store.add([text]), 21)  # noqa: B023
+        in_python = seconds(lambda: store.add([text]), 21)
         in_cli = np.median(
             [
                 embedstore(
@@ -99,7 +99,7 @@ def years(bench):
     )
     against_exact(store, "after 50 rounds")
     store.add_files(bench.data / "multilingual" / "ru.txt")
-    store.add_files(sorted(bench.newsgroups().glob("*/rec.sport.hockey")))
+    store.add_files(sorted(bench.newsgroups().rglob("rec.sport.hockey")))
     store.refresh()
     against_exact(store, "after hockey posts and Russian sentences")
 

@@ -72,7 +72,8 @@ def main():
         for peer in arguments.peers:
             saved, note = cache / f"{peer}-{digest}.npz", "cached: do not quote this ratio"
             if not saved.exists():
-                note = f"{python('-m', 'benchmarks.peers', peer, folder / 'tokens.txt', saved).gigabytes:.2f} GB"
+                run = python("-m", "benchmarks.peers", peer, folder / "tokens.txt", saved)
+                note = f"{run.gigabytes:.2f} GB"
             result = np.load(saved)
             vectors = Vectors(
                 result["words"].tolist(), result["vectors"], np.ones(len(result["words"]), int)

@@ -12,7 +12,8 @@ from embedstore import Store
 from embedstore.analysis.drift import drift
 from embedstore.analysis.senses import REACH, embed_windows, senses
 
-PAIRS = "banana:engine castle:protein guitar:senate river:algorithm wine:missile painter:voltage horse:grammar temple:software cancer:orchestra railway:theorem"
+PAIRS = """banana:engine castle:protein guitar:senate river:algorithm wine:missile painter:voltage
+horse:grammar temple:software cancer:orchestra railway:theorem"""
 PAIRS = [tuple(pair.split(":")) for pair in PAIRS.split()]
 PLANTED = re.compile(
     rf"(?<![\w'’])({'|'.join(word for pair in PAIRS for word in pair)})(?!['’]?\w)", re.I

@@ -12,7 +12,7 @@ from embedstore.analysis.evaluation import evaluate
 
 def _score_settings(bench, store, cases):
     for options in cases:
-        time = seconds(lambda: store.refresh(vectors="trial", **options))  # noqa: B023
+        time = seconds(lambda: store.refresh(vectors="trial", **options))
         show(options, f"{time:.1f} s", scores(store.vectors("trial"), bench.data / "eval"))
         store.drop_vectors("trial")
 
@@ -42,7 +42,7 @@ def growth(bench):
 
 def newsgroup_posts(bench):
     """Each post's group and its text, without the header and the signature."""
-    for path in sorted(bench.newsgroups().glob("*/*/*")):
+    for path in sorted(bench.newsgroups().rglob("*.*/[0-9]*")):
         lines = path.read_text("latin-1").partition("\n\n")[2].strip().split("\n")
         rules = [at for at, line in enumerate(lines) if re.fullmatch(r"[-\s]*", line)]
         yield {"topic": path.parent.name, "text": "\n".join(lines[: rules[-1]] if rules else lines)}

@@ -41,7 +41,7 @@ def in_python(bench):
     versus("embed 20 Newsgroups", seconds(lambda: store.embed(posts), 3), theirs)
     for name, binary in (("v.bin", True), ("v.txt", False)):
         path = bench.work / name
-        ours = seconds(lambda: export(store, path), 5 if binary else 1)  # noqa: B023
+        ours = seconds(lambda: export(store, path), 5 if binary else 1)
         versus(
             f"export {name}",
             ours,
@@ -57,7 +57,8 @@ def in_python(bench):
 
 def in_sql(bench):
     store = bench.wiki()
-    scan = f"SELECT word, array_inner_product(vector, {store['planet'].tolist()}::FLOAT[300]) FROM vectors ORDER BY 2 DESC LIMIT 10"
+    scan = f"SELECT word, array_inner_product(vector, {store['planet'].tolist()}::FLOAT[300]) "
+    scan += "FROM vectors ORDER BY 2 DESC LIMIT 10"
     queries = {
         "bare scan": scan,
         "neighbors": "FROM neighbors('planet')",
@@ -72,7 +73,7 @@ def in_sql(bench):
     }
     with duckdb.connect(store.path, read_only=True) as connection:
         for name, query in queries.items():
-            show(name, seconds(lambda: connection.execute(query).fetchall(), 15))  # noqa: B023
+            show(name, seconds(lambda: connection.execute(query).fetchall(), 15))
 
 
 def cold_start(bench):

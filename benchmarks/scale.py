@@ -58,11 +58,13 @@ def sizes(bench):
         each = (add + refresh).seconds / status.tokens
         usual = usual or each
         [(pairs,)] = Store(path).sql("SELECT count(*) FROM _store.pairs")
-        size = f"{status.tokens:,} tokens, {status.words:,} words, {status.sets[0].words:,} vectors, {pairs:,} pairs"
+        size = f"{status.tokens:,} tokens, {status.words:,} words, "
+        size += f"{status.sets[0].words:,} vectors, {pairs:,} pairs"
         show(
             source.name,
             size,
-            f"{status.bytes / 1e9:.2f} GB; add {add}; refresh {refresh}; {each / usual:.2f}x per token",
+            f"{status.bytes / 1e9:.2f} GB; add {add}; refresh {refresh};",
+            f"{each / usual:.2f}x per token",
         )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -62,7 +62,7 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         return self._learn(X, getattr(self, "store_bytes_", None))
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> Any:
-        documents = _documents(X)
+        documents = X if isinstance(X, Sized) else list(X)  # a Series keeps its index
         return self.fit(documents).transform(documents)
 
     def transform(self, X: Iterable[Any]) -> NDArray[np.float32]:

@@ -3,7 +3,8 @@
 import codecs
 import io
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -49,10 +50,16 @@ def read_block(stream: IO[bytes], name: str, size: int = _BLOCK_BYTES) -> bytes:
         raise InputError(f"{name} is damaged or cut short: {error}.") from error
 
 
-def decoded(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+def decoded(
+    stream: IO[bytes],
+    name: str,
+    encoding: str | None = None,
+    found: Callable[[str], None] | None = None,
+) -> Iterator[str]:
     """A stream's text, a block at a time, with every line end as a line feed.
 
     Plain ASCII says nothing about the encoding, so the first block with anything else decides.
+    `found` is told of a code page, which is always a guess.
     """
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     decoder = _decoder(encoding) if encoding else None
@@ -64,6 +71,8 @@ def decoded(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterat
             block += read_block(stream, name, 2**12)  # the evidence may be the block's last byte
             encoding = _detect(block, name)
             decoder = _decoder(encoding)
+            if found and not encoding.lower().startswith(("utf", "ascii")):
+                found(encoding)
         try:
             text = decoder.decode(block, finished) if decoder else block.decode("ascii")
         except UnicodeDecodeError as error:
@@ -114,10 +123,12 @@ def read_lines(path: str | os.PathLike[str]) -> list[str]:
 def _detect(sample: bytes, name: str) -> str:
     import chardet
 
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=False)
-    if encoding["encoding"] is None:
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise BinaryFileError(f"{name} is a binary file. If it is text, give its --encoding.")
-    return encoding["encoding"]
+    # A code page would garble all of a UTF-8 file over one stray byte. That is better refused.
+    wide = re.sub("[\0-\x7f]+", "", sample.decode(errors="replace"))
+    return "utf-8" if wide.count("\ufffd") * 2 < len(wide) and b"\0" not in sample else encoding
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -13,6 +13,7 @@ from embedstore.analysis.evaluation import evaluate
 from embedstore.analysis.senses import senses
 from embedstore.analysis.slices import read_slices
 from embedstore.analysis.tagging import entity_f1
+from embedstore.analysis.wordtests import read_pairs
 from embedstore.errors import InputError, QueryError
 
 WORDS = [word for words in TOPICS.values() for word in words]
@@ -166,3 +167,17 @@ def test_shuffles_keep_records_whole_and_within_strata(topics):
     assert sorted(zip(sliced.stratum_of, shuffled, strict=True)) == sorted(
         zip(sliced.stratum_of, sliced.slice_of, strict=True)
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b,score\n0,moon,star,9.5\n",
+        "a;b;score\nmoon;star;9,5\n",
+        "moon\tstar\tN\t9.5\t1\n",
+        "1\tmoon\tn\tstar\tn\ta <b> moon </b>\ta <b> star </b>\t9.5\t1\n",
+    ],
+)
+def test_pair_files_in_the_usual_formats(text):
+    Path("pairs.txt").write_text(text)
+    assert read_pairs("pairs.txt") == [("moon", "star", 9.5)]

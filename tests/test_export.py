@@ -94,3 +94,18 @@ def test_synonyms_are_mutual_and_can_be_rejected(topics, odd):
     assert Path("syn.txt").read_text().splitlines() == expected != []
     export(odd, "odd.txt", "synonyms", min_similarity=-1, min_count=1)
     assert r"c\,d" in Path("odd.txt").read_text() and r"\=>x" in Path("odd.txt").read_text()
+
+
+def test_an_export_spares_users_tables_and_refuses_mixed_signals(topics):
+    with duckdb.connect("words.duckdb") as connection:
+        connection.execute("CREATE TABLE neighbors AS SELECT 'next door'")
+    assert (
+        "of your own"
+        in cli("export", topics.path, "words.duckdb", "--schema", "main", code=2).stderr
+    )
+    assert (
+        "--format synonyms" in cli("export", topics.path, "s.txt", "--min-count", 9, code=2).stderr
+    )
+    assert (
+        "not compressed" in cli("export", topics.path, "v.gz", "--format", "glove", code=2).stderr
+    )

@@ -166,3 +166,10 @@ def test_an_old_stock_client_gives_the_same_answers(topics):
         *(str(list(topics.sql(query))) for query in queries),
         "True",
     ], result.stderr
+
+
+def test_a_snapshot_replaces_only_an_earlier_snapshot(topics):
+    topics.snapshot("backup.duckdb")
+    assert "own right" in cli("snapshot", "backup.duckdb", topics.path, code=1).stderr
+    Store("backup.duckdb").add(["now in use"])
+    cli("snapshot", topics.path, "backup.duckdb", code=1)

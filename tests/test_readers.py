@@ -232,3 +232,70 @@ def test_limits_are_refused_under_a_memory_cap():
         assert (
             "limit" in run("add", "s.duckdb", name, "--threads", 2, code=1, preexec_fn=cap).stderr
         )
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize("header", [["id", "text"], ["message"]])
+def test_long_quoted_prose_does_not_hide_the_delimiter(store, delimiter, header):
+    prose = 'He said, "no; never", twice,\tat C:\\new \\"here\\"\0.\n' * 900 + "end"
+    rows = [[f"{number}", f"{number} {prose}"][-len(header) :] for number in range(3)]
+    with Path("a.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([header, *rows])
+    store.add_files("a.csv")
+    assert texts(store) == [row[-1] for row in rows]
+
+
+def test_unquoted_tabs_never_lose_rows(store):
+    Path("a.tsv").write_text('id\ttext\n1\t"Hello" he said\n2\t5" nails\n')
+    store.add_files("a.tsv")
+    assert texts(store) == ['"Hello" he said', '5" nails']
+    Path("b.tsv").write_text('id\ttext\n1\t"opens\n2\tmiddle\n3\tcloses"\n')
+    with pytest.raises(InputError, match="--no-quotes"):
+        store.add_files("b.tsv")
+    assert store.add_files("b.tsv", quotes=False).added == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("stray.txt", "Größe café\nschön ".encode() + b"\x92", "line 2.*--encoding"),
+        ("wrapped.json", b'{"data": [{"text": "a"}, {"text": "b"}]}', "nested"),
+        ("columns.json", b'{"text": {"0": "a", "1": "b"}}', "nested"),
+        ("arrays.jsonl", b'["a", "b"]\n["c"]\n', "line 2"),
+        ("late.csv", b"kind,message\ntext,hello\nimage,bye\n", "kind, message"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_files_that_could_be_misread_are_refused(store, name, data, message):
+    Path(name).write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        store.add_files(name)
+
+
+def test_sync_does_not_take_a_failed_export_for_an_empty_table(store):
+    Path("a.csv").write_text("text\nkept\n")
+    store.add_files("a.csv")
+    Path("a.csv").write_text("")
+    with pytest.raises(InputError, match="header"):
+        store.add_files("a.csv", sync=True)
+    assert texts(store) == ["kept"]
+
+
+def test_numbers_and_gaps_from_data_frames(store):
+    nan = float("nan")
+    store.add(
+        [
+            {"text": nan, "y": 1},
+            {"text": "a", "y": nan},
+            {"text": "b", "Y": 1},
+            {"text": "c", "y": 1},
+        ]
+    )
+    assert store.remove(where="y < 2").removed == 2
+    store.add(["zero", "one"], ids=[0.0, 1.0])
+    assert store.remove(pd.Series([0, 1]).to_numpy()).removed == 2
+    assert texts(store) == ["a"]
+    items = Store.create("items.duckdb", items=True)
+    items.add(pa.table({"items": [[1.0, 2.5]]}))
+    items.add([[1, 2.5], [1.0]])
+    assert dict(items.sql("FROM unigrams")) == {"1": 3, "2.5": 2}

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -34,3 +35,16 @@ def test_grid_search_with_two_jobs():
         pipeline, {"embedstorevectorizer__dim": [8, 300]}, cv=2, n_jobs=2, error_score="raise"
     )
     assert search.fit(TEXTS, LABELS).best_score_ > 0.95
+
+
+def test_a_pandas_index_is_kept():
+    column = pd.Series(TEXTS[:50], index=range(100, 0, -2))
+    frame = EmbedstoreVectorizer(4).set_output(transform="pandas").fit_transform(column)
+    assert frame.index.equals(column.index)
+
+
+def test_the_first_axes_stay_when_a_corpus_grows_to_carry_more():
+    model = EmbedstoreVectorizer(60).partial_fit(TEXTS)
+    before = model.transform(TEXTS[:9])
+    after = model.partial_fit(["some quite new words"] * 5).transform(TEXTS[:9])
+    assert np.diag(cosines(np.r_[before, after]), 9).min() > 0.9

@@ -1,6 +1,8 @@
 """Run several tests on several sets of vectors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from embedstore.analysis import wordtests
 from embedstore.analysis.wordtests import PathLike, Score
@@ -23,13 +25,21 @@ def evaluate(
     """Each set's scores, by its name."""
     if not (pairs or analogies or classify or conll):
         raise UsageError("Name a test: --pairs, --analogies, --classify or --conll.")
+    file_names = [Path(path).name for path in (*pairs, *analogies, *conll)]
+
+    def named(path: PathLike, scores: list[Score]) -> list[Score]:
+        shared = file_names.count(Path(path).name) > 1
+        return [replace(score, test=str(path)) if shared else score for score in scores]
+
     results = {}
     for name in map(set_name, vectors):
         snapshot = store.vectors(name)
         with store.database.progress.task(f"Evaluating {name}"), store.database.resources.blas():
-            scores = [wordtests.word_pairs(snapshot, path) for path in pairs]
+            scores = [
+                s for path in pairs for s in named(path, [wordtests.word_pairs(snapshot, path)])
+            ]
             for path in analogies:
-                scores += wordtests.analogies(snapshot, path, rule, analogy_words)
+                scores += named(path, wordtests.analogies(snapshot, path, rule, analogy_words))
             for label in classify:
                 from embedstore.analysis import classification
 
@@ -37,6 +47,6 @@ def evaluate(
             for path in conll:
                 from embedstore.analysis.tagging import tag_entities
 
-                scores += tag_entities(snapshot, path)
+                scores += named(path, tag_entities(snapshot, path))
         results[name] = scores
     return results

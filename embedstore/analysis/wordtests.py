@@ -82,12 +82,16 @@ def analogies(
 
 
 def read_pairs(path: PathLike) -> list[tuple[str, str, float]]:
-    """Two words and, in the first numeric column after them, a score. A header is skipped."""
+    """Two words and, in one of the next two columns, a score. A header is skipped."""
     pairs, headers = [], 0
     for number, line in _lines(path):
         delimiter = next((mark for mark in "\t;," if line.count(mark) >= 2), None)
         cells = [cell.strip(' "') for cell in line.split(delimiter)]
-        scores = [cell for cell in cells[2:] if _NUMBER.fullmatch(cell)]
+        if len(cells) > 7 and "<b>" in cells[5]:  # SCWS
+            cells = [cells[1], cells[3], cells[7]]
+        elif len(cells) > 3 and cells[0].isdecimal() and not _NUMBER.fullmatch(cells[2]):
+            cells = cells[1:]  # a row number
+        scores = [cell for cell in cells[2:4] if _NUMBER.fullmatch(cell)]
         if scores:
             pairs.append((cells[0], cells[1], float(scores[0].replace(",", "."))))
         elif any(cells) and (pairs or (headers := headers + 1) > 3):

@@ -101,6 +101,9 @@ def add(
     delimiter: Annotated[
         str | None, Option(help="Of a CSV file. Found by itself otherwise.")
     ] = None,
+    quotes: Annotated[
+        bool | None, Option("--quotes/--no-quotes", help="Whether a CSV or TSV file quotes values.")
+    ] = None,
     sheet: Annotated[str | None, Option(help="Of a workbook that has several.")] = None,
     sync: Annotated[
         bool, Option("--sync", help="Also remove the documents that a source no longer has.")
@@ -122,7 +125,13 @@ def add(
         "group": group,
         "order": order,
     }
-    options |= {"format": format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet}
+    options |= {
+        "format": format,
+        "encoding": encoding,
+        "delimiter": delimiter,
+        "sheet": sheet,
+        "quotes": quotes,
+    }
     options |= {"sync": sync, "duplicates": duplicates, "scheduler": scheduler, "dry_run": dry_run}
     if sql is not None and len(sources or ()) > 1:
         raise UsageError("--sql takes at most one SOURCE: the DuckDB file to query.")

@@ -63,9 +63,13 @@ def neighbors(
         "vectors": vectors,
     }
     if each is not None:
-        if words or negative or vector or infer:
-            raise UsageError("--each goes with no WORD, --negative, --vector or --infer.")
-        asked = read_lines(each)
+        if words or negative or vector or infer or rule != "add":
+            raise UsageError("--each goes with no WORD, --negative, --vector, --rule or --infer.")
+        listed = read_lines(each)
+        rows = dict(zip(listed, store.vectors(vectors).rows(listed), strict=True))
+        asked = [word for word in listed if rows[word] >= 0] or listed
+        if unknown := [word for word in listed if rows[word] < 0]:
+            notice(f"No vector for {counted(len(unknown), 'word')}: {', '.join(unknown[:20])}")
         rankings = zip(asked, store.neighbors_many(asked, k, **scope), strict=True)
         return out.rows(
             ("query", *_RANKING), [(word, *pair) for word, found in rankings for pair in found]
@@ -200,7 +204,10 @@ def sql(
     ):
         values = {name: value for name, _, value in pairs}
     rows = store.sql(query, values, write=write, allow_files=allow_files)
-    out.rows(rows.columns, rows)
+    if out.for_people and rows.columns[-1:] == ("explain_value",):
+        say("\n".join(row[-1] for row in rows))
+    else:
+        out.rows(rows.columns, rows)
 
 
 @command("export news.duckdb vectors.bin")
@@ -224,8 +231,10 @@ def export(
     ] = None,
     schema: Annotated[str, Option(help="duckdb: where the tables go.")] = "embedstore",
     k: Annotated[int, Option("-k", min=1, help="duckdb, synonyms: neighbours per word.")] = 10,
-    min_similarity: Annotated[float, Option(help="synonyms: the lowest cosine.")] = 0.7,
-    min_count: Annotated[int, Option(help="synonyms: the lowest count.")] = 20,
+    min_similarity: Annotated[
+        float | None, Option(help="synonyms: the lowest cosine; 0.7.")
+    ] = None,
+    min_count: Annotated[int | None, Option(help="synonyms: the lowest count; 20.")] = None,
     reject: Annotated[
         str | None,
         Option(metavar="FILE", help="synonyms: words, or pairs with a comma, to leave out."),
@@ -238,12 +247,12 @@ def export(
     """Write the vectors for other programs."""
     from embedstore import export as formats
 
-    rules: dict[str, Any] = {"k": k, "min_similarity": min_similarity, "min_count": min_count}
-    rules["reject"] = read_lines(reject) if reject else ()
+    given: dict[str, Any] = {"k": k, "min_similarity": min_similarity, "min_count": min_count}
+    given["reject"] = read_lines(reject) if reject else None
+    rules: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if review:
-        return out.records(
-            formats.Synonyms, formats.synonym_candidates(store.vectors(vectors), **rules)
-        )
+        chosen = formats.prepared(store.vectors(vectors), limit, spaces)
+        return out.records(formats.Synonyms, formats.synonym_candidates(chosen, **rules))
     done = formats.export(
         store, path, format, vectors=vectors, limit=limit, spaces=spaces, schema=schema, **rules
     )

@@ -34,6 +34,7 @@ class Info:
     documents_changed: int
     tokens_changed: int
     next_word_id: int
+    is_snapshot: bool
 
 
 class Connection:

@@ -17,11 +17,16 @@ def snapshot(database: Database, target: Database) -> None:
         raise UsageError("A snapshot needs a path of its own.")
     target.check_target()
     with target.errors(), workspace(target.path) as folder:
-        with copied(database, folder) as built:
+        with copied(database, folder, is_snapshot=True) as built:
             built.chmod(database.path.stat().st_mode & 0o777)
         with writer_lock(target.path, target.patience()):
             if target.path.exists():
-                with target.read():  # no one is writing to it
+                with target.read() as connection:  # so no one is writing to it
+                    if not connection.info().is_snapshot:
+                        raise StoreError(
+                            f"{target.name} is a store in its own right, not an earlier snapshot. "
+                            "To replace it, delete it first."
+                        )
                     swap(built, target)
             else:
                 target.log_path.unlink(missing_ok=True)
@@ -29,7 +34,7 @@ def snapshot(database: Database, target: Database) -> None:
 
 
 @contextmanager
-def copied(database: Database, folder: Path) -> Iterator[Path]:
+def copied(database: Database, folder: Path, is_snapshot: bool = False) -> Iterator[Path]:
     """Yield a finished copy in `folder`, while the store is still locked against writers."""
     built = folder / "copy.duckdb"
     with database.progress.task("Copying"), database.read(allow_files=folder) as connection:
@@ -38,6 +43,7 @@ def copied(database: Database, folder: Path) -> Iterator[Path]:
         options = "READ_WRITE, STORAGE_VERSION 'v1.4.0'"
         connection.execute(f"ATTACH {literal(str(built))} AS {copy} ({options})")
         connection.execute(f"COPY FROM DATABASE {identifier(source)} TO {copy}")
+        connection.execute(f"UPDATE {copy}._store.info SET is_snapshot = {is_snapshot}")
         connection.execute(f"CHECKPOINT {copy}; DETACH {copy}")
         yield built
 

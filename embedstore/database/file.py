@@ -96,7 +96,7 @@ class Database:
             if version < schema.FORMAT_VERSION:
                 schema.migrate(connection, version)
             yield connection
-            connection.execute("UPDATE _store.info SET stamp = ?", [stamp])
+            connection.execute("UPDATE _store.info SET stamp = ?, is_snapshot = false", [stamp])
             try:
                 connection.execute("COMMIT")
             except duckdb.Error as error:
@@ -186,7 +186,7 @@ class Database:
         try:
             raw = patience.retry(connect)
         except duckdb.Error as error:
-            if "not a valid DuckDB database" in str(error) or "xtension" in str(error):
+            if any(sign in str(error) for sign in ("not a valid DuckDB", "xtension", "in-memory")):
                 raise StoreError(f"{self.name} is not a store: it is not a DuckDB file.") from error
             raise StoreError(f"Cannot open {self.name}. {error}") from error
         with closing(raw):

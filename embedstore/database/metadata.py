@@ -3,7 +3,7 @@
 import duckdb
 
 from embedstore.database.connection import Connection
-from embedstore.database.statements import identifier, literal, statement
+from embedstore.database.statements import identifier, json_pointer, statement
 from embedstore.errors import QueryError
 
 
@@ -16,10 +16,12 @@ def select_documents(connection: Connection, where: str | None, label: str = "NU
     where = "true" if where is None else where
     keys = [key for (key,) in connection.run("documents/keys").fetchall()]
     mentioned = f"{where} {label}".lower()
+    spellings: dict[str, list[str]] = {}  # SQL names ignore case, so Year and year are one column
+    for key in keys:
+        if key and key.lower().replace('"', '""') in mentioned:
+            spellings.setdefault(key.lower(), []).append(key)
     columns = [
-        f", {_typed(connection, key)} AS {identifier(key)}"
-        for key in keys
-        if key and key.lower().replace('"', '""') in mentioned
+        f", {_typed(connection, each)} AS {identifier(each[0])}" for each in spellings.values()
     ]
     try:
         for expression in (where, label):
@@ -31,9 +33,9 @@ def select_documents(connection: Connection, where: str | None, label: str = "NU
         raise QueryError(f"{cause}\nThe documents have these columns: {known}.") from error
 
 
-def _typed(connection: Connection, key: str) -> str:
+def _typed(connection: Connection, spellings: list[str]) -> str:
     """SQL for a key's value, as the narrowest type that all its values fit."""
-    pointer = "/" + key.replace("~", "~0").replace("/", "~1")
-    value = f"json_extract_string(metadata, {literal(pointer)})"
+    values = (f"json_extract_string(metadata, {json_pointer(key)})" for key in spellings)
+    value = f"nullif(coalesce({', '.join(values)}), 'NaN')"
     kind = connection.value(statement("documents/key_type", value=value))
     return value if kind == "VARCHAR" else f"nullif(trim({value}), '')::{kind}"

@@ -73,7 +73,7 @@ def require_set(connection: Connection, name: str, store: str) -> VectorSet:
         named = "" if name == DEFAULT_SET else f" named {name}"
         others = f" Its sets are: {', '.join(sets)}." if sets else ""
         raise NoVectorsError(
-            f"{store} has no vectors{named} yet. Run: {refresh_command(store, name)}{others}"
+            f"{store} has no vectors{named} yet.{others} Run: {refresh_command(store, name)}"
         )
     return sets[name]
 

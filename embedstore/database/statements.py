@@ -24,6 +24,10 @@ def literal(text: str) -> str:
     return "'" + _without_nul(text).replace("'", "''") + "'"
 
 
+def json_pointer(key: str) -> str:
+    return literal("/" + key.replace("~", "~0").replace("/", "~1"))
+
+
 def _without_nul(text: str) -> str:
     if "\0" in text:
         raise UsageError(f"{text!r} holds a NUL character, which SQL cannot carry.")

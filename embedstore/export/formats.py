@@ -1,19 +1,21 @@
 """Choose a format, and put its files in place whole or not at all."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from embedstore.database.workspace import publish, workspace
 from embedstore.errors import UsageError
 from embedstore.export import files
-from embedstore.export.synonyms import write_synonyms
+from embedstore.export.synonyms import SynonymRules, write_synonyms
 from embedstore.export.warehouse import write_tables
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_choice, check_range
 from embedstore.store import Store
+from embedstore.textfiles import COMPRESSIONS
 
 FORMATS = (
     "word2vec",
@@ -52,9 +54,7 @@ def export(
     spaces: str | None = None,
     schema: str = "embedstore",
     k: int = 10,
-    min_similarity: float = 0.7,
-    min_count: int = 20,
-    reject: Iterable[str] = (),
+    **rules: Unpack[SynonymRules],
 ) -> ExportReport:
     """Write a set of vectors, by default in the format that the extension names.
 
@@ -65,13 +65,19 @@ def export(
     if (format := format or _BY_EXTENSION.get(target.suffix.lower())) is None:
         raise UsageError(f"Cannot tell a format from {path}. Give --format: {', '.join(FORMATS)}.")
     check_choice("format", format, FORMATS)
+    if rules and format != "synonyms":
+        raise UsageError(f"{', '.join(rules)}: only for synonyms. Add --format synonyms.")
+    if target.suffix.lower() in COMPRESSIONS:
+        raise UsageError(f"Exports are not compressed. Leave {target.suffix} out of the name.")
+    if target.is_dir() and format != "projector":
+        raise UsageError(f"{path} is a folder. Name a file.")
     if target in (store.path, store.database.log_path):
         raise UsageError(f"{path} is the store itself. Export to another path.")
     if not target.parent.is_dir():
         raise UsageError(f"Cannot write {path}: its folder does not exist.")
     if format != "duckdb" and target.suffix in (".duckdb", ".ddb", ".db") and target.exists():
         raise UsageError(f"{path} is a database, and the format {format} would overwrite it.")
-    chosen = _prepared(store.vectors(vectors), limit, spaces)
+    chosen = prepared(store.vectors(vectors), limit, spaces)
     writers: dict[str, Callable[[Vectors, Path], int | None]] = {
         "word2vec": partial(files.write_text, header=True),
         "glove": partial(files.write_text, header=False),
@@ -79,9 +85,7 @@ def export(
         "parquet": files.write_parquet,
         "numpy": files.write_numpy,
         "projector": files.write_projector,
-        "synonyms": partial(
-            write_synonyms, k=k, min_similarity=min_similarity, min_count=min_count, reject=reject
-        ),
+        "synonyms": partial(write_synonyms, k=k, rules=rules),
     }
     with (
         store.database.errors(),
@@ -103,7 +107,7 @@ def export(
     return ExportReport(format, len(chosen) if rows is None else rows, paths)
 
 
-def _prepared(vectors: Vectors, limit: int | None, spaces: str | None) -> Vectors:
+def prepared(vectors: Vectors, limit: int | None, spaces: str | None) -> Vectors:
     if limit is None and spaces is None:
         return vectors
     if limit is not None:

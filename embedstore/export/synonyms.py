@@ -4,12 +4,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 
 from embedstore.export.files import refuse
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_number, check_range
+
+
+class SynonymRules(TypedDict, total=False):
+    min_similarity: float
+    min_count: int
+    reject: Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ def synonym_candidates(
     found_rows = iter(vectors.rows(word for entry in entries for word in entry).tolist())
     rejected = {frozenset([next(found_rows) for _ in entry]) for entry in entries}
     words = [vectors.words[row] for row in np.flatnonzero(vectors.counts >= min_count)]
+    if not vectors.settings.items:  # years, sizes and initials are alike, but mean different things
+        words = [word for word in words if not re.fullmatch(r"\d.*|[a-zA-Z]", word)]
     nearest = dict(zip(words, map(dict, vectors.neighbors_many(words, k, words)), strict=True))
     candidates = []
     for word, others in nearest.items():
@@ -54,19 +63,9 @@ def synonym_candidates(
     return sorted(candidates, key=lambda pair: (-pair.similarity, pair.word, pair.synonym))
 
 
-def write_synonyms(
-    vectors: Vectors,
-    path: Path,
-    k: int,
-    min_similarity: float,
-    min_count: int,
-    reject: Iterable[str],
-) -> int:
+def write_synonyms(vectors: Vectors, path: Path, k: int, rules: SynonymRules) -> int:
     """One pair per line: joining pairs into larger groups would chain unrelated words."""
-    pairs = [
-        (p.word, p.synonym)
-        for p in synonym_candidates(vectors, k, min_similarity, min_count, reject)
-    ]
+    pairs = [(each.word, each.synonym) for each in synonym_candidates(vectors, k, **rules)]
     refuse(tuple(word for pair in pairs for word in pair), r"[\n\r]")
     lines = (
         ", ".join(re.sub(r"[\\,=#]", r"\\\g<0>", word) for word in pair) + "\n" for pair in pairs

@@ -9,10 +9,12 @@ import numpy as np
 from embedstore import arrays
 from embedstore.database.connection import SAFE_CONFIG, Connection
 from embedstore.database.locks import Patience
-from embedstore.database.statements import identifier
+from embedstore.database.statements import identifier, literal
 from embedstore.errors import UsageError
 from embedstore.export.files import as_table
 from embedstore.query.vectors import Vectors
+
+_MARK = "Exported by embedstore"
 
 
 def write_tables(vectors: Vectors, path: Path, schema: str, k: int, patience: Patience) -> None:
@@ -27,19 +29,26 @@ def write_tables(vectors: Vectors, path: Path, schema: str, k: int, patience: Pa
         similarity=np.array([score for ranking in rankings for _, score in ranking], np.float32),
     )
     config = {**SAFE_CONFIG, "enable_external_access": False}
-    with closing(patience.retry(lambda: duckdb.connect(path, config=config))) as raw:
+    try:
+        opened = patience.retry(lambda: duckdb.connect(path, config=config))
+    except duckdb.Error as error:
+        raise UsageError(f"Cannot open {path} as a DuckDB database. {error}") from error
+    with closing(opened) as raw:
         connection = Connection(raw)
         query = (
             "SELECT database_name FROM duckdb_databases() WHERE NOT internal AND path IS NOT NULL"
         )
         if (catalog := connection.value(query)) is None:
             raise UsageError(f"{path} is not a DuckDB database.")
-        is_store = (
-            connection.value("FROM duckdb_schemas() WHERE schema_name = '_store'") is not None
-        )
-        if is_store and schema.lower() in ("main", "_store"):
+        for (table,) in connection.run(
+            "export/taken", {"schema": schema, "mark": _MARK}
+        ).fetchall():
             raise UsageError(
-                f"{path} is a store, and its schema {schema} is taken. Choose another."
+                f"{path} has a table {schema}.{table} of your own. Choose another --schema."
             )
         with connection.tables(exported_vectors=words, exported_neighbors=neighbors):
-            connection.run("export/tables", schema=f"{identifier(catalog)}.{identifier(schema)}")
+            connection.run(
+                "export/tables",
+                schema=f"{identifier(catalog)}.{identifier(schema)}",
+                mark=literal(_MARK),
+            )

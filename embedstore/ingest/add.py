@@ -13,6 +13,7 @@ from embedstore.database.connection import Connection, in_memory
 from embedstore.database.documents import DOCUMENT_TABLES
 from embedstore.database.file import Database, StoreExistsError
 from embedstore.database.schema import create_schema
+from embedstore.errors import InputError
 from embedstore.ingest.plan import Duplicates, Plan, Policy, make_plan
 from embedstore.ingest.prepare import Preparer, Step, Tokenized, prepare, step_bytes
 from embedstore.ingest.rows import Batch, ReadLog
@@ -86,6 +87,8 @@ class Addition:
         database.check_target()
         with database.errors(), closing(Staged(database.path.parent, database.resources)) as staged:
             fill(staged)
+            for name in self.log.blank_files if self.sync else ():
+                raise InputError(f"{name} has not even a header, and --sync would remove its rows.")
             synced = self.log.origins if self.sync else ()
             policy = Policy(uuid4().hex, database.path.parent, synced, self.duplicates)
             new = new or CountSettings().changed(items=self.log.baskets)

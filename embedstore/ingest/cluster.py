@@ -87,6 +87,7 @@ class Cluster:
                     f"{arguments[0]} changed while it was being added. Try again."
                 )
             log.origins += its_log.origins
+            log.blank_files += its_log.blank_files
             log.baskets |= its_log.baskets
             for note in its_log.notes:
                 log.note(note)

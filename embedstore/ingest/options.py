@@ -13,6 +13,7 @@ class AddOptions(TypedDict, total=False):
     format: str | None
     encoding: str | None
     delimiter: str | None
+    quotes: bool | None
     sheet: str | None
     sync: bool
     duplicates: str | None

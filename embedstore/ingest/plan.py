@@ -129,8 +129,8 @@ def _judge_duplicates(connection: Connection, choice: Duplicates | None) -> tupl
         if repeated >= DUPLICATE_SHARE * long_texts and (repeated > 1 or long_texts <= 2):
             raise InputError(
                 f"{repeated:,} of the {long_texts:,} long texts in {collection} are also in "
-                f"another source, such as {other}. Name a column that identifies rows with --id, "
-                "or choose --duplicates skip or --duplicates keep."
+                f"another source, such as {other}. For a table, name its --id column. "
+                "Otherwise choose --duplicates skip or --duplicates keep."
             )
     repeated = sum(row[1] for row in found)
     note = f"Long texts that another source has too, counted again: {repeated:,}."

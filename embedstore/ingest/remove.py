@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Number
 
 from embedstore import arrays
 from embedstore.counting.tables import settle
 from embedstore.database.file import Database
 from embedstore.database.metadata import select_documents
 from embedstore.errors import UsageError
+from embedstore.ingest.readers.python import as_text
 from embedstore.ingest.writing import delete_selected
 
 _SHOWN_IDS = 10
@@ -28,8 +30,8 @@ def remove(
     """The id of a split record removes all its pieces."""
     if (ids is None) == (where is None):
         raise UsageError("Give either ids or a condition (--where).")
-    names = [ids] if isinstance(ids, str | int) else ids or ()
-    wanted = arrays.table(id=arrays.strings(dict.fromkeys(map(str, names))))
+    names = [ids] if isinstance(ids, str | Number) else () if ids is None else ids
+    wanted = arrays.table(id=arrays.strings(dict.fromkeys(map(as_text, names))))
     with database.read() if dry_run else database.write() as connection:
         missing = []
         if where is None:

@@ -55,6 +55,7 @@ class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    quotes: bool | None = None
     sheet: str | None = None
 
     def __post_init__(self) -> None:
@@ -79,6 +80,8 @@ class ReadLog:
     notes: list[str] = field(default_factory=list)
     """How the input was read, as sentences for the user."""
     skipped_files: int = 0
+    blank_files: list[str] = field(default_factory=list)
+    """Tables without even a header, as a failed export leaves them."""
     baskets: bool = False
     """Whether the rows came from a list column or `group`, which makes a new store hold items."""
 

@@ -1,6 +1,6 @@
 """The reading half of a `Store`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from embedstore.database.connection import Connection
 from embedstore.database.file import Database
 from embedstore.database.sets import require_set, set_name
 from embedstore.database.statements import literal, statement
-from embedstore.errors import QueryError
+from embedstore.errors import QueryError, UsageError
 from embedstore.query.status import Change, Status, changes, status
 from embedstore.query.unknown import explain
 from embedstore.settings import CountSettings
@@ -57,10 +57,12 @@ class Reader:
         allow_files: bool = False,
     ) -> Rows:
         """Run SQL, read-only and without access to other files unless asked."""
+        if not query.strip("; \n\t"):
+            raise UsageError("The query is empty.")
         connect = self.database.write if write else self.database.read
         with connect(allow_files=allow_files) as connection:
             try:
-                result = connection.execute(query, parameters or None)
+                result = connection.execute(query, parameters or None) or connection.raw
                 rows = Rows(result.fetchall() if result.description else [])
             except duckdb.PermissionException as error:
                 raise QueryError(f"{error}\nTo reach other files, use --allow-files.") from error
@@ -102,6 +104,9 @@ class Reader:
 
     def __getitem__(self, words: str | int | Iterable[str | int]) -> "Floats":
         return self.vectors()[words]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.vectors())
 
     def __contains__(self, word: object) -> bool:
         return word in self.vectors()

@@ -18,7 +18,7 @@ def explain(connection: Connection, word: str, name: str, store: str) -> str:
         close = connection.run("query/spellings", {"name": name, "word": word[:200]}).fetchall()
         hint = " or ".join(f'"{other}"' for (other,) in close)
         if " " in word.strip() and not (hint or info.settings.items):
-            return f'"{word}" is not in the corpus as one token. See search, and phrases.'
+            return f'"{word}" is not in the corpus as one token. See search, --texts, phrases.'
         return f'"{word}" is not in the corpus.' + (f" Did you mean {hint}?" if hint else "")
     if chosen is not None and count < chosen.settings.min_count:
         times = "once" if count == 1 else f"{count} times"

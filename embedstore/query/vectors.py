@@ -207,7 +207,10 @@ class Vectors:
 
     def text_vector(self, text: str, weighting: str = "frequency") -> Floats:
         """`embed` for one text, which must have a known word."""
-        vector: Floats = self.embed([text], weighting)[0]
+        if not isinstance(text, str):
+            raise UsageError(f"Give one text as a string, not {text!r:.40}.")
+        whole_item = self.settings.items and text in self._rows
+        vector: Floats = self.embed([[text] if whole_item else text], weighting)[0]
         if not vector.any():
             tokens = Tokenizer(self.settings).tokenize([text], self._resources).to_lists()[0]
             reason = f" {self._unknown(tokens[0])}" if tokens else ""

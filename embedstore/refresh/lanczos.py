@@ -22,7 +22,7 @@ class Problem:
     times: Callable[[Floats], Floats]
     size: int
     wanted: int
-    """Eigenpairs to return, with a margin past the axes in use. A multiple of `LANES`, or `size`."""
+    """Eigenpairs to return: those in use, and a margin. A multiple of `LANES`, or `size`."""
     importance: Callable[[Doubles], Doubles]
     """How much each of the leading eigenvectors weighs in the result, given all eigenvalues."""
     tolerance: float

@@ -1,6 +1,6 @@
 """Run the tokeniser's SQL over columns of text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -63,6 +63,8 @@ class Tokenizer:
             documents = documents.to_pylist()
         texts, listed = [], []
         for document in documents:
+            if isinstance(document, Mapping) or hasattr(documents, "columns"):
+                raise UsageError("Give texts or lists of tokens: one column, not whole records.")
             listed.append(isinstance(document, Iterable) and not isinstance(document, str))
             text = document if isinstance(document, str) else ""
             texts.append("\x1f".join(map(str, document)) if listed[-1] else text)

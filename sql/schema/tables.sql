@@ -10,7 +10,8 @@ CREATE TABLE _store.info (
     revision BIGINT NOT NULL,         -- grows whenever the counts change
     documents_changed BIGINT NOT NULL, -- documents ever written or deleted
     tokens_changed BIGINT NOT NULL,   -- tokens ever added or subtracted
-    next_word_id INTEGER NOT NULL     -- ids are never reused
+    next_word_id INTEGER NOT NULL,    -- ids are never reused
+    is_snapshot BOOLEAN NOT NULL      -- a copy not written to since, which another may replace
 );
 
 -- One row per document, in one of the two tables.
@@ -63,4 +64,4 @@ CREATE TABLE refreshes (
     documents BIGINT, tokens BIGINT, words BIGINT, dim INTEGER, singular_values DOUBLE[]
 );
 
-INSERT INTO _store.info VALUES ($version, $settings, uuid(), 0, 0, 0, 0);
+INSERT INTO _store.info VALUES ($version, $settings, uuid(), 0, 0, 0, 0, false);

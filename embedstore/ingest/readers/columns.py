@@ -36,6 +36,11 @@ def choose(records: Fields, options: ReadOptions) -> Choice:
     text = tuple(_find(name, names, source) for name in options.text)
     if not text:
         text = (_plain(records, [name for name in names if name not in (identifier, order)]),)
+    for name in filter(records.is_nested, text):
+        raise InputError(
+            f'{source}: "{name}" holds nested records, not text. Save one record per row, or '
+            f'unpack them with --sql "SELECT unnest({name}, max_depth := 2) FROM ...".'
+        )
     lists = any(map(records.is_list, text))
     if lists and (len(text) > 1 or options.group or options.split not in (None, "file")):
         raise InputError(f"{source}: a list column goes with no other --text, --group or --split.")

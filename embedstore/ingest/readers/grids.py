@@ -1,8 +1,11 @@
 """CSV files and Excel sheets: rows of cells under a header that need not be the first row."""
 
 import csv
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, product, zip_longest
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,20 +22,29 @@ Row = tuple[int, list[str]]
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 30
+_START_BYTES = 2**18
 _SAMPLE_CHARACTERS = 2**14
 
 
 def read_csv(
     blocks: Iterable[str], source: Source, options: ReadOptions, log: ReadLog, tabs: bool
 ) -> Iterator[Columns]:
-    texts = map(bytes.decode, runs(blocks, source.name, 2**18, MAX_DOCUMENT_BYTES))
+    texts = map(bytes.decode, runs(blocks, source.name, _START_BYTES, MAX_DOCUMENT_BYTES))
     start = next(texts, "")
     delimiter, skipped = options.delimiter, 0
     if start.startswith("sep=") and start[5:6] == "\n":  # Excel's way to name the delimiter
         delimiter, start, skipped = delimiter or start[4], start[6:], 1
-    dialect = _dialect(start[:_SAMPLE_CHARACTERS], delimiter, tabs)
+    delimiter = delimiter or _delimiter(start, options) or ("\t" if tabs else ",")
+    quoted = options.quotes
+    if quoted is None:  # many programs write tabs without ever quoting
+        quoted = delimiter != "\t" or _is_well_quoted(start, delimiter)
+    if not start.strip():
+        log.blank_files.append(source.name)
     lines = (f"{line}\n" for text in chain([start], texts) for line in split_lines(text))
-    return _columns(_rows(lines, dialect, source, skipped), source, options, log)
+    rows = _rows(_reader(lines, delimiter, quoted), source, skipped)
+    if delimiter == "\t" and quoted and options.quotes is None:
+        rows = _without_swallowed_rows(rows, source)
+    return _columns(rows, source, options, log)
 
 
 def read_excel(
@@ -44,7 +56,11 @@ def read_excel(
         book = fastexcel.read_excel(data)
         names = [options.sheet] if options.sheet else book.sheet_names
         sheets = [book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in names]
-        filled = [sheet for sheet in sheets if sheet.height]
+        filled = [
+            sheet
+            for sheet in sheets
+            if sheet.height and (options.sheet or sheet.visible == "visible")
+        ]
         tables = [sheet.to_arrow() for sheet in filled[:1]]
     except fastexcel.FastExcelError as error:
         raise InputError(f"Cannot read {source.name}: {str(error).splitlines()[0]}") from error
@@ -62,32 +78,40 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _dialect(sample: str, delimiter: str | None, tabs: bool) -> type[csv.Dialect]:
+def _delimiter(start: str, options: ReadOptions) -> str | None:
+    """The one that sets the text's column apart in the header, or else clevercsv's choice."""
+    wanted, sample = _wanted(options), start[:_SAMPLE_CHARACTERS].replace("\0", "")
+    for line, mark in product(split_lines(sample)[:_HEAD_ROWS], _DELIMITERS):
+        cells = [spelling(cell.strip(' "')) for cell in line.split(mark)]
+        if wanted & set(cells):
+            return mark if len(cells) > 1 else None
     import clevercsv
 
-    sample = sample.rpartition("\n")[0] or sample
-    found = (
-        clevercsv.Detector().detect(sample, delimiter or _DELIMITERS) if sample.strip() else None
-    )
-    if delimiter is None and tabs and "\t" in sample:
-        delimiter = "\t"
-    delimiter = delimiter or (found and found.delimiter) or ("\t" if tabs else ",")
-    unquoted = delimiter == "\t" and '"' in sample and found and found.quotechar != '"'
-    settings = {
-        "delimiter": delimiter,
-        "quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-        "escapechar": "\\" if found and found.escapechar == "\\" and '\\"' in sample else None,
-        "skipinitialspace": True,
-        "strict": True,
-    }
-    return type("Dialect", (csv.excel,), settings)
+    outline = re.sub(r'"[^"]*("|$)', '"x"', sample)  # the sample may end within quotes
+    found = clevercsv.Detector().detect(outline, _DELIMITERS) if outline.strip() else None
+    return found.delimiter if found else None
 
 
-def _rows(
-    lines: Iterable[str], dialect: type[csv.Dialect], source: Source, skipped: int
-) -> Iterator[Row]:
+def _reader(lines: Iterable[str], delimiter: str, quoted: bool) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
-    reader = csv.reader(lines, dialect)
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=delimiter != " ",
+        strict=True,
+    )
+
+
+def _is_well_quoted(start: str, delimiter: str) -> bool:
+    try:
+        deque(_reader(split_lines(start), delimiter, quoted=True), maxlen=0)
+    except csv.Error as error:
+        return "end of data" in str(error) and len(start) >= _START_BYTES // 4
+    return True
+
+
+def _rows(reader: Any, source: Source, skipped: int) -> Iterator[Row]:
     line = skipped + 1
     try:
         for cells in reader:
@@ -96,8 +120,23 @@ def _rows(
     except csv.Error as error:
         raise InputError(
             f"{source.name}, line {line}: a quote is not closed, or not doubled within a quoted "
-            f"value ({error})."
+            f"value ({error}). If the file does not quote its values, use --no-quotes."
         ) from error
+
+
+def _without_swallowed_rows(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    for line, cells in rows:
+        for cell in cells:
+            if "\t" in cell and cell.count("\t") == cell.count("\n") * (len(cells) - 1):
+                raise InputError(
+                    f"{source.name}, line {line}: a quoted value holds what look like further "
+                    "rows. Say which it is, with --quotes or --no-quotes."
+                )
+        yield line, cells
+
+
+def _wanted(options: ReadOptions) -> set[str]:
+    return {spelling(name) for name in options.text or PLAIN_NAMES}
 
 
 def _columns(
@@ -113,6 +152,8 @@ def _columns(
     width = max(place for place, cell in enumerate(header, 1) if cell.strip())
     if width == 1 and not options.delimiter and any(mark in header[0] for mark in _DELIMITERS[1:]):
         raise InputError(f"{source.name}: cannot tell the columns apart. Name the --delimiter.")
+    if width == 1 and spelling(header[0]) not in _wanted(options):
+        log.note(f'{source.name}: its first row, "{header[0][:60]}", is taken as the header.')
     names = distinct_names(header)
     places, held, size = [], [], 0
     for line, cells in chain(head[at + 1 :], rows):
@@ -129,10 +170,10 @@ def _columns(
 
 def _header_place(head: list[list[str]], options: ReadOptions) -> int:
     """The first row that names the text's column and has only sparser rows, titles, above it."""
-    wanted = {spelling(name) for name in options.text or PLAIN_NAMES}
+    wanted = _wanted(options)
     counts = [_filled(cells) for cells in head]
     for place, cells in enumerate(head):
-        below_titles = max(counts[:place], default=0) < counts[place] or max(counts) <= 2
+        below_titles = max(counts[:place], default=0) < counts[place] or max(counts) == 1
         if below_titles and wanted & set(map(spelling, cells)):
             return place
     enough = 2 if sum(count > 1 for count in counts) > len(head) / 2 else 1

@@ -52,17 +52,23 @@ def objects(source: Source, rows: NDArray[Any], lines: pa.Array) -> Objects:
         for key, value in json.loads(table["line"][shape["first"]].as_py()).items():
             if values.get(key) is None:
                 values[key] = value
-    lists = frozenset(key for key, value in values.items() if isinstance(value, list))
-    return Objects(source, table, list(values), lists)
+    return Objects(source, table, list(values), values)
 
 
 def as_json(value: object) -> str:
     """What JSON has no type for, such as a date, becomes text."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
+    try:
+        return json.dumps(
+            value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain
+        )
+    except ValueError:  # NaN, which stands for a missing value
+        return as_json(json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None))
 
 
 def _plain(value: Any) -> object:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return None if str(value) in ("<NA>", "NaT") else str(value)
 
 
 def _mended(scalar: pa.Scalar, source: Source, row: int) -> str:
@@ -95,6 +101,11 @@ def _values(blocks: Iterator[str], name: str) -> Iterator[tuple[NDArray[Any], pa
             line += text.count("\n", at, start)
             at = start
             if text[at] == ("]" if in_array else "["):
+                if in_array is False:
+                    raise InputError(
+                        f"{name}, line {line}: expected a JSON object, not another array. A list "
+                        'of tokens goes in one: {"items": [...]}.'
+                    )
                 at, in_array = at + 1, not in_array
                 continue
             try:

@@ -116,6 +116,8 @@ class _Reader:
                     texts[stored] = self._text(stream, name)
                     size += len(texts[stored]) + 100
                 except BinaryFileError:
+                    if self.log.skipped_files < 5:
+                        self.log.note(f"{name} is skipped: it is a binary file.")
                     self.log.skipped_files += 1
             if size > BATCH_BYTES:
                 yield self._whole_files(folder, texts)
@@ -148,7 +150,7 @@ class _Reader:
 
     def _stream(self, stream: IO[bytes], source: Source, kind: str) -> Iterator[Records]:
         options, log = self.options, self.log
-        blocks = decoded(stream, source.name, options.encoding)
+        blocks = self._decoded(stream, source.name)
         if kind == "excel":
             return read_excel(read_block(stream, source.name, -1), source, options, log)
         if kind == "parquet":
@@ -165,7 +167,13 @@ class _Reader:
         return read_pieces(blocks, source, options.split or "line")
 
     def _text(self, stream: IO[bytes], name: str) -> str:
-        return whole_text(decoded(stream, name, self.options.encoding), name)
+        return whole_text(self._decoded(stream, name), name)
+
+    def _decoded(self, stream: IO[bytes], name: str) -> Iterator[str]:
+        def found(encoding: str) -> None:
+            self.log.note(f"Text that is not UTF-8 was read as {encoding}. See --encoding.")
+
+        return decoded(stream, name, self.options.encoding, found)
 
     def _whole_files(self, source: Source, texts: dict[str, str]) -> Texts:
         split = self.options.split or "file"

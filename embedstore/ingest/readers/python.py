@@ -96,6 +96,13 @@ def _missing(value: object) -> bool:
     return value is None or is_nan or (pandas is not None and value is pandas.NA)
 
 
+def as_text(value: object) -> str:
+    """An id or an item. pandas turns whole numbers into floats as soon as one is missing."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return "" if _missing(value) else str(value)
+
+
 def _kind(document: object) -> str:
     if isinstance(document, str) or _missing(document):
         return "text"
@@ -145,7 +152,7 @@ def _records(entries: list[Entry], options: ReadOptions, named: bool, labelled: 
         raise UsageError("id= and text= name columns. For plain texts, give ids=[...].")
     others = {}
     if named:
-        spelled = ["" if _missing(name) else str(name).strip() for name in names]
+        spelled = [as_text(name).strip() for name in names]
         if "" in spelled:
             raise InputError(f"Document {places[spelled.index('')]}: its id is empty.")
         others["id"] = arrays.strings(spelled)
@@ -161,5 +168,5 @@ def _token_lists(documents: tuple[list[Any], ...]) -> pa.Array:
         return pa.array(documents, pa.large_list(pa.large_string()))
     except (pa.ArrowException, UnicodeError):  # numbers, say
         offsets = arrays.offsets_of(np.fromiter(map(len, documents), np.int64))
-        tokens = ("" if _missing(token) else str(token) for each in documents for token in each)
+        tokens = (as_text(token) for each in documents for token in each)
         return arrays.lists(offsets, arrays.strings(tokens))

@@ -1,6 +1,6 @@
 """A run of records from one source, and the SQL that gets at their fields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from embedstore import arrays
-from embedstore.database.statements import literal
+from embedstore.database.statements import json_pointer, literal
 from embedstore.ingest.rows import Identity, Split
 
 
@@ -77,7 +77,13 @@ class Columns:
         kind = self.table[f"c{self.names.index(name)}"].type
         return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
+    def is_nested(self, name: str) -> bool:
+        kind = self.table[f"c{self.names.index(name)}"].type
+        return bool(pa.types.is_nested(kind.value_type if self.is_list(name) else kind))
+
     def tokens(self, name: str) -> str:
+        if pa.types.is_floating(self.table[f"c{self.names.index(name)}"].type.value_type):
+            return rf"[regexp_replace(x::VARCHAR, '\.0$', '') FOR x IN c{self.names.index(name)}]"
         return f"c{self.names.index(name)}::VARCHAR[]"
 
     def metadata(self, used: Sequence[str]) -> str:
@@ -92,17 +98,21 @@ class Objects:
     source: Source
     table: pa.Table
     names: Sequence[str]
-    lists: frozenset[str]
-    """The keys whose value is an array, where it is first seen."""
+    examples: Mapping[str, Any]
+    """Each key's first value."""
 
     def value(self, name: str) -> str:
-        return f"json_extract_string(line, {_pointer(name)})"
+        return f"json_extract_string(line, {json_pointer(name)})"
 
     def is_list(self, name: str) -> bool:
-        return name in self.lists
+        return isinstance(self.examples[name], list)
+
+    def is_nested(self, name: str) -> bool:
+        values = self.examples[name] if self.is_list(name) else [self.examples[name]]
+        return any(isinstance(value, dict | list) for value in values)
 
     def tokens(self, name: str) -> str:
-        return f"""from_json_strict(json_extract(line, {_pointer(name)}), '["VARCHAR"]')"""
+        return f"""from_json_strict(json_extract(line, {json_pointer(name)}), '["VARCHAR"]')"""
 
     def metadata(self, used: Sequence[str]) -> str:
         if set(self.names) <= set(used):
@@ -113,7 +123,3 @@ class Objects:
 
 Fields = Columns | Objects
 Records = Texts | Fields
-
-
-def _pointer(key: str) -> str:
-    return literal("/" + key.replace("~", "~0").replace("/", "~1"))
