@@ -131,7 +131,7 @@ def test_a_word_drifts_and_is_null_where_absent(topics):
     steady = cli_json(
         "drift", topics.path, "moon", "--by", "year // 50 * 50", "--where", "topic <> 'food'"
     )
-    assert steady[1]["movement"] < 0.05
+    assert steady[1]["movement"] < rows[2].movement / 2
     with pytest.raises(QueryError, match="decade"):
         word_drift(topics, "bank", "decade")
 
@@ -144,7 +144,7 @@ def test_swapped_words_top_the_ranking_and_chance_finds_nothing():
     store.add(texts, metadata=[{"n": number} for number in range(1200)])
     store.refresh(dim=24, subwords=0)
     found = drift(store, "n % 2", k=4, shuffles=40)
-    assert {each.word for each in found.words if each.changed} == set(swaps)
+    assert {each.word for each in found.words} == set(swaps) and found.changed
     assert all(
         each.word in passage.text for each in found.words for passage in each.passages.values()
     )

@@ -192,7 +192,8 @@ def test_merge_equals_one_store():
         whole.add(batch, id="id")
     for store in (north, whole):
         store.add_files("north/lines.txt")
-    cli("merge", "all.duckdb", north.path, south.path)
+    report = cli("merge", "all.duckdb", north.path, south.path)
+    assert "1 replaced, 5 unchanged" in report.stdout and "'d0'" in report.stderr
     merged = Store("all.duckdb")
     assert contents(merged) == contents(whole)
     assert merged.add_files("north/lines.txt").added == merged.merge([south]).added == 0

@@ -217,7 +217,7 @@ def test_the_other_query_commands(topics):
     )
     vector = cli_json("embed", topics.path, "moon")[0]["vector"]
     assert cli_json("neighbors", topics.path, f"--vector={vector}")[0]["word"] == "moon"
-    assert cli_json("sql", topics.path, "SELECT $n + 1 AS n", "-p", "n=2") == [{"n": 3}]
+    assert cli_json("sql", topics.path, "SELECT $n::INT + 1 AS n", "-p", "n=2") == [{"n": 3}]
     assert cli_json("status", topics.path)[0]["documents"] == 400
     cli("refresh", topics.path, "--dim", 0, code=2)
 

@@ -237,7 +237,7 @@ def test_limits_are_refused_under_a_memory_cap():
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])
 @pytest.mark.parametrize("header", [["id", "text"], ["message"]])
 def test_long_quoted_prose_does_not_hide_the_delimiter(store, delimiter, header):
-    prose = 'He said, "no; never", twice,\tat C:\\new \\"here\\"\0.\n' * 900 + "end"
+    prose = 'He said, "no; never", twice,\tat C:\\new \\"here\\"\0.\n' * 900 + "the\nend"
     rows = [[f"{number}", f"{number} {prose}"][-len(header) :] for number in range(3)]
     with Path("a.csv").open("w", newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([header, *rows])

@@ -18,6 +18,7 @@ from embedstore.store import Store
 _NEIGHBOR_COUNT = 10
 _NEIGHBOR_WORDS = 30_000
 _MAX_RANKED = 20_000
+_LEAST_MOVABLE = 0.1
 _ALIKE_WORDS = 50
 _OWN_VARIANCE = 0.8
 """A few shuffles give a shaky variance, so the rest comes from the median word's."""
@@ -54,6 +55,8 @@ class Drifted:
 @dataclass(frozen=True)
 class Drift:
     slices: list[Slice]
+    movable: int
+    """Records whose stratum spans several slices. The others are never shuffled."""
     tested: int
     changed: int
     words: list[Drifted]
@@ -117,9 +120,14 @@ def drift(
     if not len(rows):
         raise UsageError(f"No word occurs {min_count} times in two slices. Lower --min-count.")
     present, random = counts[:, rows] >= min_count, np.random.default_rng(0)
-    orders = [sliced.shuffled(random) for _ in range(shuffles)]
-    if all(np.array_equal(order, sliced.slice_of) for order in orders):
-        raise UsageError("Shuffling changes nothing: no stratum of --within spans two slices.")
+    strata = np.unique(np.column_stack([sliced.stratum_of, sliced.slice_of]), axis=0)[:, 0]
+    movable = len(np.unique(sliced.record_of[np.bincount(strata)[sliced.stratum_of] > 1]))
+    if movable < _LEAST_MOVABLE * (records := sum(each.records for each in sliced.slices)):
+        raise UsageError(
+            f"Only {movable:,} of {records:,} records are in a stratum that spans two slices, so "
+            "shuffling would change too little. Use a coarser --within."
+        )
+    orders = (sliced.shuffled(random) for _ in range(shuffles))
     with store.database.progress.task("Shuffling", shuffles + 1) as advance:
         units, seen = _project_all(sliced, sliced.slice_of, rows)
         measured = [_movement(units, seen, present)]
@@ -142,7 +150,7 @@ def drift(
         )
         for at, passages in zip(best, examples, strict=True)
     ]
-    return Drift(sliced.slices, len(rows), int(changed.sum()), words)
+    return Drift(sliced.slices, movable, len(rows), int(changed.sum()), words)
 
 
 def _project_all(
@@ -187,7 +195,8 @@ def _against_chance(movements: NDArray[Any], scarcities: NDArray[Any]) -> tuple[
     """Intervals and verdicts, from the real slices in row 0 and the shuffles below.
 
     A word that is rare in one slice moves by noise alone, and shuffling evens its counts out. So
-    log movements are first taken relative to what is usual for their counts.
+    movements are first divided by what is usual for their counts. They are sums of squares, whose
+    cube roots are about normal (Wilson and Hilferty 1931).
     """
     from scipy import stats
 
@@ -200,17 +209,17 @@ def _against_chance(movements: NDArray[Any], scarcities: NDArray[Any]) -> tuple[
         for values in (noise[1:][known], logs.data[1:][known])
     ]
     usual = np.interp(noise, curve[0], curve[1])
-    residuals = logs - usual
+    residuals = np.ma.exp((logs - usual) / 3)
     runs = np.maximum(known.sum(axis=0), 2)
     variance = residuals[1:].var(axis=0, ddof=1).filled(1)
     variance = _OWN_VARIANCE * variance + (1 - _OWN_VARIANCE) * np.median(variance) + 1e-6
     spread, freedom = np.sqrt(variance * (1 + 1 / runs)), (runs - 1) / _OWN_VARIANCE**2
-    centre = usual[0] + residuals[1:].mean(axis=0).filled(0)
-    chances = stats.t.sf(((logs[0] - centre) / spread).filled(0), freedom)
+    centre = residuals[1:].mean(axis=0).filled(1)
+    chances = stats.t.sf(((residuals[0] - centre) / spread).filled(0), freedom)
     reach = stats.t.ppf(0.975, freedom) * spread
     changed = stats.false_discovery_control(chances) < _FALSE_DISCOVERIES
-    high = np.minimum(np.exp(centre + reach), 2)
-    return np.exp(centre - reach), high, changed & (movements[0] > high)
+    low, high = np.clip(np.exp(usual[0]) * np.array([centre - reach, centre + reach]) ** 3, 0, 2)
+    return low, high, changed & (movements[0] > high)
 
 
 def _examples(

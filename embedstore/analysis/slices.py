@@ -128,6 +128,6 @@ def _choose(connection: Connection, by: str, where: str | None, within: str | No
     if not 2 <= len(slices) <= MAX_SLICES:
         raise UsageError(
             f"Drift needs from 2 to {MAX_SLICES} slices, and {by} gives {len(slices):,}. "
-            "An expression such as year // 25 * 25 makes fewer."
+            "Numbers can go in steps, such as year // 25 * 25."
         )
     return slices

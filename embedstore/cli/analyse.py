@@ -226,6 +226,8 @@ def drift(
     )
     for each in found.slices:
         notice(f"{each.label}: {counted(each.records, 'record')}, {counted(each.tokens, 'token')}")
+    if within:
+        notice(f"{counted(found.movable, 'record')} can move within their strata.")
     notice(f"{found.changed:,} of {counted(found.tested, 'word')} changed beyond chance.")
     if not out.for_people:
         return out.records(Drifted, found.words)

@@ -47,6 +47,8 @@ def plot(
         raise UsageError("plot pairs takes an even number of words: man woman king queen.")
     if (kind in ("drift", "f1")) != (by is not None):
         raise UsageError("--by is needed for plot drift and plot f1, and for no other.")
+    if where is not None and kind != "drift":
+        raise UsageError("--where is for plot drift.")
     from embedstore import plots
     from embedstore.plots.canvas import picture_path
 

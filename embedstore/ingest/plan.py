@@ -75,6 +75,12 @@ def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
         raise InputError(f"The id {collision!r} names both a record and a piece of a split record.")
     notes = _judge_duplicates(connection, policy.duplicates)
     added, replaced, unchanged, empty, skipped, *rest = connection.run("add/summary").fetchall()[0]
+    for number, example in connection.run("add/overruled").fetchall() if several_turns else ():
+        replaced += number
+        notes += (
+            f"Ids that have different texts in different stores: {number:,}, such as {example!r}. "
+            "The last store's text holds.",
+        )
     repeats = staged.rows - added - replaced - unchanged - empty - skipped
     written = np.zeros(staged.rows, bool)
     query = "SELECT position FROM plan WHERE action IN ('new', 'rewrite')"

@@ -36,8 +36,13 @@ def plain(text: str, longest: int = _LONGEST_LABEL) -> str:
     return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
 
 
-def label(axes: Axes, points: Any, texts: Sequence[str], styles: Sequence[dict[str, Any]]) -> None:
-    """Put each text at the nearest free spot to its point, earlier ones first. Call it last."""
+def label(
+    axes: Axes, points: Any, texts: Sequence[str], styles: Sequence[dict[str, Any]], lines: Any = ()
+) -> None:
+    """Put each text at the nearest spot to its point that is free of others and of `lines`.
+
+    Earlier texts choose first. Call it last.
+    """
     figure: Any = axes.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
@@ -47,6 +52,8 @@ def label(axes: Axes, points: Any, texts: Sequence[str], styles: Sequence[dict[s
         figure.dpi / 72,
     )
     taken = [Bbox([spot - 4, spot + 4]) for spot in spots]
+    for ends in lines:
+        taken += [Bbox([at - 1, at + 1]) for at in np.linspace(*axes.transData.transform(ends), 60)]  # type: ignore[call-overload]
     for point, spot, text, style in zip(points, spots, texts, styles, strict=True):
         look = {
             "textcoords": "offset points",

@@ -42,11 +42,24 @@ def pairs(vectors: Vectors, word_pairs: Sequence[tuple[str, str]]) -> Figure:
     units = vectors.units[rows]
     along = arrays.unit_rows((vectors.units[ends[:, 1]] - vectors.units[ends[:, 0]]).mean(axis=0))
     points = np.column_stack([units @ along, plane(units - np.outer(units @ along, along))[:, 0]])
-    figure, axes = _map("Word pairs")
+    figure, axes = _map("Word pairs, with their mean direction to the right")
+    if len(ends) > 1:  # any few pairs look parallel along their own mean
+        offsets = arrays.unit_rows(vectors.units[ends[:, 1]] - vectors.units[ends[:, 0]])
+        cosine = (offsets @ offsets.T)[np.triu_indices(len(ends), 1)].mean()
+        figure.supxlabel(
+            f"In all dimensions the arrows' mean cosine is {cosine:.2f}. Unrelated pairs give 0.",
+            fontsize=10,
+        )
     axes.scatter(points[:, 0], points[:, 1], color=BLUE, s=25)
     for start, stop in places.reshape(-1, 2):
         _arrow(axes, points[start], points[stop], GREY)
-    label(axes, points, [vectors.words[row] for row in rows], [{}] * len(rows))
+    label(
+        axes,
+        points,
+        [vectors.words[row] for row in rows],
+        [{}] * len(rows),
+        points[places.reshape(-1, 2)],
+    )
     return figure
 
 
@@ -79,8 +92,14 @@ def trajectory(
     axes.scatter(points[: len(path), 0], points[: len(path), 1], color=RED, s=45)
     for start, stop in pairwise(points[: len(path)]):
         _arrow(axes, start, stop, RED)
-    texts = [*(step.slice.label for step in steps), *others]
-    label(axes, points, texts, [_STRONG] * len(path) + [{"color": "#444"}] * len(others))
+    texts = [*(f"{step.slice.label} ({step.count:,}×)" for step in steps), *others]
+    label(
+        axes,
+        points,
+        texts,
+        [_STRONG] * len(path) + [{"color": "#444"}] * len(others),
+        list(pairwise(points[: len(path)])),
+    )
     return figure
 
 

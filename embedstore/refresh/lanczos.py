@@ -114,11 +114,11 @@ def _iterate(
             pairs = eigh(projected[:used, :used], lower=False, driver="evd", check_finite=False)
             values, ritz = _strongest(pairs, problem.wanted)
             residuals = np.sqrt(np.abs(np.einsum("ij,ij->j", ritz[new], gram @ ritz[new])))
-            error = problem.error(values, residuals)
-            if error <= problem.tolerance:
+            if converged := schedule.passes(
+                used, problem.error(values, residuals) / problem.tolerance
+            ):
                 break
-            schedule.record(used, error / problem.tolerance)
-    return values, combine(basis[:, :used], ritz, resources), error <= problem.tolerance
+    return values, combine(basis[:, :used], ritz, resources), converged
 
 
 class _Schedule:
@@ -130,15 +130,20 @@ class _Schedule:
         self._last: tuple[int, float] | None = None
         self.next_check = 0.0 if self._wide else 2.0 * wanted
 
-    def record(self, used: int, excess: float) -> None:
-        """`excess` is the error over the tolerance. It falls about geometrically."""
-        if self._wide:
-            return
+    def passes(self, used: int, excess: float) -> bool:
+        """`excess` is the error over the tolerance. It falls about geometrically.
+
+        It can also dip just before another eigenvalue emerges, so the test before must be close.
+        """
+        last, self._last = self._last, (used, excess)
+        if excess <= 1 and last is not None and last[1] <= 2:
+            return True
         rate = 2.2 / self._wanted
-        if self._last is not None:
-            rate = max(np.log(self._last[1] / excess) / (used - self._last[0]), 0.5 / self._wanted)
-        self.next_check = used + min(0.9 * np.log(excess) / rate, self._wanted)
-        self._last = used, excess
+        if last is not None and 0 < excess < last[1]:
+            rate = max(np.log(last[1] / excess) / (used - last[0]), 0.5 / self._wanted)
+        ahead = min(0.9 * np.log(max(excess / 1.3, 1)) / rate, self._wanted)
+        self.next_check = 0 if self._wide else used + ahead
+        return False
 
 
 def _orthonormal(

@@ -161,8 +161,8 @@ def _warm_start(previous: Fit | None, words: list[str], wanted: int) -> Floats |
     if previous is None or basis is None or basis.shape[1] != wanted:
         return None
     positions = arrays.positions(words, previous.words[: len(basis)])
-    if (positions >= 0).mean() < 0.5:
-        return None  # so much is new that the old axes say little
+    if (positions >= 0).mean() < 0.9:
+        return None  # the new words would take as long as a cold start
     start = basis[positions].astype(np.float32)
     start[positions < 0] = 0
     return start

@@ -77,7 +77,14 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
         if by not in metadata_keys():
             raise UsageError(f"{by!r} is not a metadata key of this store.")
         key = f"meta.{identifier(by)}"
-        expression = key if step is None else f"floor({key} / {step})::BIGINT * {step}"
+        expression = (
+            key if step is None else f"floor(try_cast({key} AS DOUBLE) / {step})::BIGINT * {step}"
+        )
+        try:
+            found = word_drift(store, word, expression, vectors=vectors)
+        except UsageError as error:
+            advice = "Give a step for a numeric key, and none for others."
+            raise UsageError(f"{by} must make from 2 to 50 slices. {advice}") from error
         return [
             {
                 **asdict(each.slice),
@@ -85,7 +92,7 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
                 "movement": each.movement,
                 "neighbors": each.neighbors,
             }
-            for each in word_drift(store, word, expression, vectors=vectors)
+            for each in found
         ]
 
     @router.get("/analogy")
