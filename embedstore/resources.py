@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MEMORY_SHARE = 0.6
 MIN_MEMORY = 10**9
+PROGRAM_BYTES = 400 * 10**6
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -46,6 +47,11 @@ class Resources:
         if memory < MIN_MEMORY:
             raise UsageError(f"The memory limit must be at least 1GB, not {memory_limit}.")
         return cls(threads, memory)
+
+    @property
+    def spare(self) -> int:
+        """The bytes left for data once the program is loaded. Each user takes a share of them."""
+        return self.memory - PROGRAM_BYTES
 
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
         """Call `function` on each item, in threads. It gains only if it releases the GIL."""

@@ -19,7 +19,7 @@ from embedstore.tokenizer.tokens import Tokens, unite
 PAIRS = pa.schema([("word_id", pa.int32()), ("context_id", pa.int32()), ("weight", pa.int64())])
 
 _VISITS_PER_TASK = 2**22
-_BYTES_PER_VISIT = 24
+_BYTES_PER_VISIT = 36
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def count_in_parts(
     else:
         reach = settings.left if settings.symmetric else settings.left + settings.right
         visits = lengths * (reach + 1)
-    for part in balanced_slices(visits, resources.memory // _BYTES_PER_VISIT):
+    for part in balanced_slices(visits, resources.spare // _BYTES_PER_VISIT):
         yield count(documents[part], settings, resources)
 
 

@@ -21,7 +21,7 @@ SAFE_CONFIG: dict[str, Any] = {
     "arrow_large_buffer_size": True,
     "disabled_compression_methods": "alp,alprd",  # these slow vectors down to save a tenth
 }
-_DUCKDB_MEMORY_SHARE = 0.3
+_DUCKDB_MEMORY_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,16 @@ class Info:
     is_snapshot: bool
 
 
+@dataclass
+class _Loan:
+    """DuckDB keeps what was registered until the transaction ends. This lets the table go."""
+
+    table: Any
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
+
+
 class Connection:
     """Use it from one thread, and read each result before the next statement."""
 
@@ -44,7 +54,7 @@ class Connection:
         self.raw = raw
 
     def limit(self, resources: Resources) -> None:
-        memory = int(resources.memory * _DUCKDB_MEMORY_SHARE)
+        memory = int(resources.spare * _DUCKDB_MEMORY_SHARE)
         self.raw.execute(f"SET threads = {resources.threads}; SET memory_limit = '{memory}B'")
         self.raw.execute("SET enable_progress_bar = false")
 
@@ -78,12 +88,14 @@ class Connection:
 
     @contextmanager
     def tables(self, **tables: Any) -> Iterator[None]:
-        """Let SQL read Arrow tables or streams under these names."""
-        for name, table in tables.items():
-            self.raw.register(name, table)
+        """Let SQL read Arrow tables under these names."""
+        loans = {name: _Loan(table) for name, table in tables.items()}
+        for name, loan in loans.items():
+            self.raw.register(name, loan)
         yield
-        for name in tables:  # after an error the connection is closed instead
+        for name, loan in loans.items():  # after an error the connection is closed instead
             self.raw.unregister(name)
+            loan.table = None
 
     def insert(self, table: str, rows: Any) -> None:
         """Append an Arrow table, matching columns by name."""

@@ -26,7 +26,7 @@ from embedstore.tokenizer import Tokenizer
 SMALL_BYTES = 2**22
 """Less than this is counted under the write lock, which is quicker than planning twice."""
 
-_MEMORY_SHARE = 0.15
+_MEMORY_SHARE = 0.1
 _PREVIEW_ROWS = 5
 _PREVIEW_CHARACTERS = 200
 
@@ -178,7 +178,7 @@ class Addition:
 @contextmanager
 def spooled(database: Database, steps: Iterable[Step], rows: int) -> Iterator[Iterable[Step]]:
     """Do the counting now, and keep its results for when the write lock is held."""
-    spool: Spool[Step] = Spool(database.path.parent, database.resources.memory * _MEMORY_SHARE)
+    spool: Spool[Step] = Spool(database.path.parent, database.resources.spare * _MEMORY_SHARE)
     with closing(spool):
         with database.progress.task("Counting", int(rows)) as advance:
             for step in steps:

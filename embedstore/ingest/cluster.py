@@ -67,7 +67,7 @@ class Cluster:
         """
         given = list(paths)
         files = list(dict.fromkeys(Path(path).expanduser().resolve() for path in given))
-        small = resources.memory * _REMOTE_FILE_SHARE
+        small = resources.spare * _REMOTE_FILE_SHARE
         if (
             options.group
             or len(files) < 2

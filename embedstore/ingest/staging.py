@@ -18,8 +18,8 @@ from embedstore.tokenizer.tokenizer import select
 CONTENT = ["text", "separator", "source", "source_row", "metadata", "identity", "split"]
 """The columns that go into the store as they are."""
 
-_MEMORY_SHARE = 0.06
-_CHUNK_SHARE = 0.035
+_MEMORY_SHARE = 0.04
+_CHUNK_SHARE = 0.02
 _MAX_CHUNK_BYTES = 2**30
 
 
@@ -32,9 +32,9 @@ class Staged:
     def __init__(self, folder: Path, resources: Resources) -> None:
         self.rows = 0
         self.bytes = 0
-        self._tables: Spool[pa.Table] = Spool(folder, resources.memory * _MEMORY_SHARE)
-        self._keys: Spool[pa.Table] = Spool(folder, resources.memory * _MEMORY_SHARE)
-        self._chunk_bytes = min(resources.memory * _CHUNK_SHARE, _MAX_CHUNK_BYTES)
+        self._tables: Spool[pa.Table] = Spool(folder, resources.spare * _MEMORY_SHARE)
+        self._keys: Spool[pa.Table] = Spool(folder, resources.spare * _MEMORY_SHARE)
+        self._chunk_bytes = min(resources.spare * _CHUNK_SHARE, _MAX_CHUNK_BYTES)
 
     def add_batch(self, batch: Batch) -> None:
         rows = batch.rows.rename_columns({"row": "source_row"})

@@ -50,7 +50,7 @@ def recount(connection: Connection, condition: str, resources: Resources) -> Ite
 
 
 def tokens_at_once(resources: Resources) -> int:
-    return min(resources.memory // _BYTES_PER_TOKEN, 2**26)
+    return min(resources.spare // _BYTES_PER_TOKEN, 2**26)
 
 
 def fold_documents(connection: Connection) -> None:

@@ -2,10 +2,9 @@
 
 from embedstore.database.connection import Connection
 from embedstore.errors import EmbedstoreError
-from embedstore.resources import Resources
+from embedstore.resources import PROGRAM_BYTES, Resources
 from embedstore.settings import RefreshSettings
 
-_PROGRAM_BYTES = 400e6
 _CANDIDATE_COUNTS = (10, 20, 50, 100, 200, 500, 1000, 10_000)
 
 
@@ -49,4 +48,4 @@ def _needed(connection: Connection, settings: RefreshSettings, min_count: int, p
     elif settings.method in ("hal", "lsa", "word2vec-sg", "word2vec-cbow"):
         building = tokens * 32 + (cells * 80 if settings.method == "hal" else 0)
     using = cells * per_cell + max(8 * basis + vectors, copies * vectors + basis)
-    return float(_PROGRAM_BYTES + max(building + vectors, using))
+    return float(PROGRAM_BYTES + max(building + vectors, using))
