@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -52,6 +53,13 @@ class Resources:
     def spare(self) -> int:
         """The bytes left for data once the program is loaded. Each user takes a share of them."""
         return self.memory - PROGRAM_BYTES
+
+    def give_back(self) -> None:
+        """Near the limit, make glibc return freed memory. It would keep about as much again."""
+        if sys.platform == "linux" and psutil.Process().memory_info().rss > self.memory / 2:
+            import ctypes
+
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
         """Call `function` on each item, in threads. It gains only if it releases the GIL."""

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from embedstore.cli import app
+from embedstore.cli.commands import app
 
 COMMAND = [sys.executable, "-m", "embedstore"]
 

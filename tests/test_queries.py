@@ -9,7 +9,7 @@ import pytest
 from support import TOPICS, cli, cli_json, topic_corpus
 
 from embedstore import Store
-from embedstore.cli import app
+from embedstore.cli.commands import app
 from embedstore.errors import UnknownWordError
 
 

@@ -92,7 +92,10 @@ def command(example: str, *, creates: bool = False) -> Callable[[Command], Comma
                     )
                 if prints:
                     given["out"] = Output.chosen(given.pop("as_json"), given.pop("as_csv"))
-                function(Store(store, progress=Bars(), missing_ok=creates, **limits), **given)
+                opened = Store(store, progress=Bars(), missing_ok=True, **limits)
+                if not creates:  # its format is checked when it is first used
+                    opened.database.require_file()
+                function(opened, **given)
 
         run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
         run.__annotations__ = {name: each.annotation for name, each in parameters.items()}

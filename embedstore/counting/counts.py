@@ -66,6 +66,7 @@ class Counts:
 
 def count(documents: Tokens, settings: CountSettings, resources: Resources) -> Counts:
     """Count in memory. It is quickest if the most frequent words come first."""
+    resources.give_back()
     unigrams = occurrences(documents)
     if settings.baskets:
         documents = distinct(documents)

@@ -74,5 +74,6 @@ def summed_pairs(connection: Connection, source: str, resources: Resources) -> I
     first_ids, sizes = np.array(blocks, np.int64).reshape(-1, 2).T
     bounds = [*first_ids.tolist(), 2**31]
     for part in balanced_slices(sizes, resources.spare // _BYTES_PER_FOLDED_ROW):
+        resources.give_back()
         condition = f"word_id BETWEEN {bounds[part.start]} AND {bounds[part.stop] - 1}"
         yield regroup(connection.arrow(f"FROM {source} WHERE {condition}"))

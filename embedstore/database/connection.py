@@ -22,6 +22,7 @@ SAFE_CONFIG: dict[str, Any] = {
     "disabled_compression_methods": "alp,alprd",  # these slow vectors down to save a tenth
 }
 _DUCKDB_MEMORY_SHARE = 0.25
+_DUCKDB_LEAST_MEMORY = 256 * 10**6
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Connection:
         self.raw = raw
 
     def limit(self, resources: Resources) -> None:
-        memory = int(resources.spare * _DUCKDB_MEMORY_SHARE)
+        memory = max(int(resources.spare * _DUCKDB_MEMORY_SHARE), _DUCKDB_LEAST_MEMORY)
         self.raw.execute(f"SET threads = {resources.threads}; SET memory_limit = '{memory}B'")
         self.raw.execute("SET enable_progress_bar = false")
 

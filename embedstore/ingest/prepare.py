@@ -34,6 +34,7 @@ def prepare(
 ) -> Iterator[Step]:
     """For each chunk of rows: its counts, in one part or more, and then the rows themselves."""
     for rows in chunks:
+        resources.give_back()
         tokens = tokenize_rows(rows, settings, resources)
         yield from count_in_parts(tokens, settings, resources)
         yield Tokenized(rows, tokens)

@@ -30,6 +30,7 @@ def insert_documents(connection: Connection, steps: Iterable[Step], advance: Adv
         else:
             _insert(connection, step, arrays.take(word_ids, step.tokens.ids))
             advance(len(step.rows))
+        del step  # or it would be held while the next is made
 
 
 def delete_selected(connection: Connection, resources: Resources) -> None:

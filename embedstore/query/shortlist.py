@@ -4,6 +4,8 @@ One query is bound by memory traffic. The copy's rounding error has a known boun
 nearest rows are always on the list, and the caller scores those exactly.
 """
 
+import os
+
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
@@ -13,9 +15,12 @@ from embedstore.resources import slices
 
 Floats = NDArray[np.float32]
 
+_PROCESS = os.getpid()
+
 
 class Shortlist:
-    def __init__(self, units: Floats) -> None:
+    def __init__(self, units: Floats, threads: int) -> None:
+        self._threads = min(threads, 4)
         self._codes = np.zeros((len(units), -(-units.shape[1] // 64) * 64), np.int8)
         self._steps = np.empty(len(units), np.float32)
         self._error = 0.0
@@ -29,8 +34,9 @@ class Shortlist:
         codes, step, error = _rounded(query)
         padded = np.zeros((1, self._codes.shape[1]), np.int8)
         padded[0, : len(query)] = codes
-        scores = np.asarray(simsimd.cdist(padded, self._codes, "dot", out_dtype="float32"))[0]
-        scores = scores * self._steps
+        threads = self._threads if os.getpid() == _PROCESS else 1  # OpenMP hangs after a fork
+        products = simsimd.cdist(self._codes, padded, "dot", out_dtype="float32", threads=threads)
+        scores = np.asarray(products)[:, 0] * self._steps
         maxima = scores[: len(scores) // 64 * 64].reshape(64, -1).max(axis=0)
         floor = np.partition(maxima, -k)[-k] if k < len(maxima) else -np.inf
         bound = self._error + error * (1 + self._error) + 1e-5
