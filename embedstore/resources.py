@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 DEFAULT_MEMORY_SHARE = 0.6
 MIN_MEMORY = 10**9
 PROGRAM_BYTES = 400 * 10**6
+_M_MMAP_THRESHOLD = -3
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -55,11 +55,21 @@ class Resources:
         return self.memory - PROGRAM_BYTES
 
     def give_back(self) -> None:
-        """Near the limit, make glibc return freed memory. It would keep about as much again."""
-        if sys.platform == "linux" and psutil.Process().memory_info().rss > self.memory / 2:
-            import ctypes
+        """Near the limit, make the allocators return freed memory, and stop pooling large blocks.
 
-            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+        Left alone, they keep about as much again as is in use.
+        """
+        if psutil.Process().memory_info().rss < self.memory * 0.4:
+            return
+        import ctypes
+        import platform
+
+        import pyarrow
+
+        pyarrow.default_memory_pool().release_unused()
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**17)
+            ctypes.CDLL(None).malloc_trim(0)
 
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
         """Call `function` on each item, in threads. It gains only if it releases the GIL."""
