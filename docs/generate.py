@@ -1,0 +1,105 @@
+"""Write the command and Python references from the code: make docs"""
+
+import inspect
+import re
+from importlib import import_module
+from pathlib import Path
+
+from typer.main import get_command
+
+from embedstore.cli.commands import app
+
+FOLDER = Path(__file__).parent
+
+_COMMON = ("as_json", "as_csv", "wait", "threads", "memory_limit")
+_PUBLIC = {
+    "embedstore": "Store Vectors",
+    "embedstore.sklearn": "EmbedstoreVectorizer",
+    "embedstore.export": "export synonym_candidates",
+    "embedstore.analysis.evaluation": "evaluate",
+    "embedstore.analysis.phrases": "phrases accept_phrases",
+    "embedstore.analysis.contexts": "compare top_contexts passages",
+    "embedstore.analysis.senses": "senses",
+    "embedstore.analysis.atoms": "sparse_senses",
+    "embedstore.analysis.drift": "word_drift drift",
+    "embedstore.plots": "neighbors pairs heatmap spectrum trajectory learning_curves save",
+}
+_CLI_START = """# Commands
+
+`embedstore COMMAND STORE ...`, or `python cli.py ...` in a checkout. Results go to standard output,
+and progress and notices to standard error. The exit code is 1 for a failure, 2 for wrong usage and
+130 after Ctrl-C. `embedstore --install-completion` sets up shell completion.
+
+Every command on a store takes `--wait SECONDS`, `--threads N` and `--memory-limit SIZE`
+([operations](operations.md)). Those that print results take `--json` (an array of objects) and
+`--csv`. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+"""
+_PYTHON_START = """# Python
+
+```python
+from embedstore import Store
+
+store = Store.create("pets.duckdb", window=5)  # Store("pets.duckdb") opens it again
+store.add(["The cat sat.", "The dog sat.", "The dog ran."], ids=["a", "b", "c"])
+store.remove(["c"])
+store.refresh(dim=3, min_count=1)
+assert store.neighbors("dog", k=1)[0][0] == "cat"
+assert store.embed(["a cat"]).shape == (1, len(store["dog"]))
+rows = store.sql("FROM pmi WHERE word = ?", ["dog"])
+```
+
+`**settings` and `**options` are the [commands'](cli.md) options with underscores: those of `init`
+for `create` and `rebuild`, of `add` for the three ways to add, and of `refresh`. Methods that use
+vectors take `vectors="NAME"` for a named set. Every error is an `EmbedstoreError`; an unknown word
+raises `UnknownWordError`, which is also a `KeyError`. The library prints nothing: to see progress,
+pass a subclass of `embedstore.progress.Progress`.
+"""
+
+
+def cli_page():
+    lines = [_CLI_START]
+    for name, command in get_command(app).commands.items():
+        summary, _, details = inspect.cleandoc(command.help).partition("\n\n\b\n")
+        arguments = [p for p in command.params if p.param_type_name == "argument"]
+        usage = " ".join(["embedstore", name, *(p.metavar or p.name.upper() for p in arguments)])
+        lines += [f"## {name}", "", f"`{usage}`", "", summary, ""]
+        lines += ["```text", *([details, ""] if details else []), command.epilog.split("\n")[-1].strip(), "```", ""]
+        options = [p for p in command.params if p not in arguments and p.name not in _COMMON]
+        lines += ["| Option | Meaning |", "|---|---|"] * bool(options)
+        for option in options:
+            value = "" if option.is_flag else f" {option.metavar or 'VALUE'}"
+            default = "" if option.default in (None, False) else f" Default: {option.default}."
+            spelled = " / ".join(option.opts + option.secondary_opts) + value
+            lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in (f"`{spelled}`", option.help + default)) + " |")
+        lines += [""] * bool(options)
+    return "\n".join(lines)
+
+
+def python_page():
+    lines = [_PYTHON_START]
+    for module, names in _PUBLIC.items():
+        lines += [f"## {module}", ""]
+        for name in names.split():
+            lines += _entry(name, thing := getattr(import_module(module), name))
+            for owner in reversed(thing.__mro__) if inspect.isclass(thing) else ():
+                members = vars(owner) if owner.__module__.startswith("embedstore") else {}
+                for member in (each for each in members if not each.startswith("_") and each != "vectors_at"):
+                    lines += _entry(f"{name}.{member}", getattr(thing, member))
+    return "\n".join(lines)
+
+
+def _entry(name, thing):
+    call = ""
+    if callable(thing):
+        parameters = inspect.signature(thing).parameters.values()
+        bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+        call = str(inspect.Signature(bare))
+    text = re.sub(r"\s+", " ", thing.__doc__ or "").strip()
+    return [f"`{name}{call}`" + (f"  \n{text}" if text else ""), ""]
+
+
+PAGES = {"cli.md": cli_page, "python.md": python_page}
+
+if __name__ == "__main__":
+    for file_name, page in PAGES.items():
+        (FOLDER / file_name).write_text(page())

@@ -1,0 +1,96 @@
+"""The manual's examples run, and its references match the code."""
+
+import re
+import shlex
+import shutil
+import subprocess
+
+import duckdb
+import numpy as np
+import pytest
+from support import cli, topic_corpus
+
+from docs.generate import FOLDER, PAGES
+from embedstore import Store
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (FOLDER / page).read_text(), re.DOTALL)
+    assert found
+    return found
+
+
+def shell(line):
+    if line.startswith("embedstore "):
+        return cli(*shlex.split(line)[1:]).stdout
+    return subprocess.run(line, shell=True, check=True)
+
+
+@pytest.fixture(scope="module")
+def addresses(tmp_path_factory):
+    path = tmp_path_factory.mktemp("docs") / "addresses.duckdb"
+    cli("demo", path)
+    Store(path).refresh(documents=True)
+    return path
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_references_are_current(page):
+    assert (FOLDER / page).read_text() == PAGES[page](), "Run: make docs"
+
+
+def test_links_lead_somewhere():
+    for page in [*FOLDER.glob("*.md"), FOLDER.parent / "README.md"]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_the_tutorial(addresses):
+    shutil.copy(addresses, "addresses.duckdb")
+    lines = re.findall(r"^\$ (.*)", "".join(blocks("tutorial.md", "console")), re.MULTILINE)
+    shown = {line: shell(line) for line in lines[1:]}
+    assert "soviet" in next(output for line, output in shown.items() if " union " in line)
+
+
+def test_the_python_example():
+    exec(blocks("python.md", "python")[0], names := {})
+    assert {row[1] for row in names["rows"]} == {"the", "sat"}
+
+
+def test_the_cookbook_in_a_stock_client(addresses):
+    with duckdb.connect(addresses, read_only=True) as connection:
+        _, terms, oil, multiplied, odd, rank, texts, found = (
+            connection.execute(query).fetchall() for query in blocks("sql.md", "sql")
+        )
+    store = Store(addresses)
+    vectors = store.vectors()
+    assert (len(terms), odd, rank) == (6, [("wheat",)], [(vectors.rank("army", "navy"),)])
+    assert list(dict(oil)) == list(dict(store.neighbors("oil", 5, where="count >= 100")))
+    assert list(dict(multiplied)) == list(dict(store.analogy("army", "soldiers", "navy", 5, rule="mul")))
+    assert texts[0][0] == pytest.approx(vectors.text_similarity("lower taxes", "cut public spending"), abs=1e-5)
+    assert list(dict(found)) == [hit.id for hit in store.search("moon rockets and space", 3, where="year > 1950")]
+
+
+def test_the_cron_recipe():
+    for size in (400, 100):
+        with duckdb.connect("warehouse.duckdb") as warehouse:
+            warehouse.execute("CREATE OR REPLACE TABLE tickets (id VARCHAR, body VARCHAR)")
+            warehouse.executemany("INSERT INTO tickets VALUES (?, ?)", [(each["id"], each["text"]) for each in topic_corpus(size)])
+        for line in blocks("sql.md", "sh")[0].splitlines():
+            shell(line)
+        with duckdb.connect("warehouse.duckdb") as warehouse:
+            assert warehouse.execute("SELECT sum(count) FROM embedstore.vectors").fetchone() == (size * 30,)
+
+
+def test_the_gensim_table(addresses):
+    def same(theirs, ours):
+        if isinstance(theirs, list | tuple):
+            return all(same(*pair) for pair in zip(theirs, ours, strict=True))
+        return theirs == ours if isinstance(theirs, str) else np.allclose(theirs, ours, atol=1e-5)
+
+    vectors = Store(addresses).vectors()
+    names = {"vectors": vectors, "wv": vectors.to_gensim()}
+    rows = re.findall(r"^\| `(.*wv.*)` \| `(.*)` \|$", (FOLDER / "gensim.md").read_text(), re.MULTILINE)
+    assert len(rows) > 10
+    for theirs, ours in rows:
+        assert same(eval(theirs, names), eval(ours, names)), ours
