@@ -43,7 +43,7 @@ def small_adds(bench):
     more = seconds(lambda: store.add(next(batches), id="id"), 5)
     show("full add", full, "1% more", more, f"= {more / full:.1%}")
     for large in (False, True):
-        store, text = bench.copy(large), articles[3]["text"][:3000]
+        store, text = bench.copy(large), articles[3]["text"][100:3100]
         in_python = seconds(lambda: store.add([text]), 21)
         in_cli = np.median(
             [

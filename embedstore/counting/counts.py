@@ -42,7 +42,7 @@ class Counts:
         unigrams = np.zeros(len(words), np.int64)
         unigrams[ours] = self.unigrams
         unigrams[theirs] += other.unigrams
-        both = pa.concat_tables([self.renumbered(ours), other.renumbered(theirs)])
+        both = pa.concat_tables([self.pairs, other.renumbered(theirs)])  # our words come first
         return Counts(words, unigrams, regroup(both), self.symmetric)
 
     @cached_property
@@ -57,7 +57,7 @@ class Counts:
         """The pairs with `ids[i]` for word i. They are no longer grouped."""
         parts = []
         for old_words, old_contexts, weights in columns(self.pairs):
-            words, contexts = ids[old_words], ids[old_contexts]
+            words, contexts = arrays.take(ids, old_words), arrays.take(ids, old_contexts)
             if self.symmetric:
                 words, contexts = np.maximum(words, contexts), np.minimum(words, contexts)
             parts.append((words, contexts, weights))
