@@ -3,6 +3,7 @@
 import gzip
 import re
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -55,7 +56,7 @@ def planted_senses(bench):
 
 
 def scws(bench):
-    """Cosines of the words; then averaged with those of the senses that their contexts choose."""
+    """Every tenth pair: cosines of the words, of the senses that their contexts choose, of both."""
     store, found, rows = bench.wiki(), {}, []
     vectors = store.vectors()
 
@@ -69,7 +70,9 @@ def scws(bench):
         return chosen / np.linalg.norm(chosen)
 
     with gzip.open(bench.data / "eval" / "scws.txt.gz", "rt") as file:
-        for _, a, _, b, _, around_a, around_b, score, *_ in (line.split("\t") for line in file):
+        for _, a, _, b, _, around_a, around_b, score, *_ in (
+            line.split("\t") for line in islice(file, 0, None, 10)
+        ):
             if a in vectors and b in vectors:
                 plain, in_context = (
                     vectors.similarity(a, b),

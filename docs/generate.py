@@ -63,14 +63,26 @@ def cli_page():
         arguments = [p for p in command.params if p.param_type_name == "argument"]
         usage = " ".join(["embedstore", name, *(p.metavar or p.name.upper() for p in arguments)])
         lines += [f"## {name}", "", f"`{usage}`", "", summary, ""]
-        lines += ["```text", *([details, ""] if details else []), command.epilog.split("\n")[-1].strip(), "```", ""]
+        lines += [
+            "```text",
+            *([details, ""] if details else []),
+            command.epilog.split("\n")[-1].strip(),
+            "```",
+            "",
+        ]
         options = [p for p in command.params if p not in arguments and p.name not in _COMMON]
         lines += ["| Option | Meaning |", "|---|---|"] * bool(options)
         for option in options:
             value = "" if option.is_flag else f" {option.metavar or 'VALUE'}"
             default = "" if option.default in (None, False) else f" Default: {option.default}."
             spelled = " / ".join(option.opts + option.secondary_opts) + value
-            lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in (f"`{spelled}`", option.help + default)) + " |")
+            lines.append(
+                "| "
+                + " | ".join(
+                    cell.replace("|", "\\|") for cell in (f"`{spelled}`", option.help + default)
+                )
+                + " |"
+            )
         lines += [""] * bool(options)
     return "\n".join(lines)
 
@@ -83,7 +95,9 @@ def python_page():
             lines += _entry(name, thing := getattr(import_module(module), name))
             for owner in reversed(thing.__mro__) if inspect.isclass(thing) else ():
                 members = vars(owner) if owner.__module__.startswith("embedstore") else {}
-                for member in (each for each in members if not each.startswith("_") and each != "vectors_at"):
+                for member in (
+                    each for each in members if not each.startswith("_") and each != "vectors_at"
+                ):
                     lines += _entry(f"{name}.{member}", getattr(thing, member))
     return "\n".join(lines)
 

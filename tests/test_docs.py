@@ -66,20 +66,31 @@ def test_the_cookbook_in_a_stock_client(addresses):
     vectors = store.vectors()
     assert (len(terms), odd, rank) == (6, [("wheat",)], [(vectors.rank("army", "navy"),)])
     assert list(dict(oil)) == list(dict(store.neighbors("oil", 5, where="count >= 100")))
-    assert list(dict(multiplied)) == list(dict(store.analogy("army", "soldiers", "navy", 5, rule="mul")))
-    assert texts[0][0] == pytest.approx(vectors.text_similarity("lower taxes", "cut public spending"), abs=1e-5)
-    assert list(dict(found)) == [hit.id for hit in store.search("moon rockets and space", 3, where="year > 1950")]
+    assert list(dict(multiplied)) == list(
+        dict(store.analogy("army", "soldiers", "navy", 5, rule="mul"))
+    )
+    assert texts[0][0] == pytest.approx(
+        vectors.text_similarity("lower taxes", "cut public spending"), abs=1e-5
+    )
+    assert list(dict(found)) == [
+        hit.id for hit in store.search("moon rockets and space", 3, where="year > 1950")
+    ]
 
 
 def test_the_cron_recipe():
     for size in (400, 100):
         with duckdb.connect("warehouse.duckdb") as warehouse:
             warehouse.execute("CREATE OR REPLACE TABLE tickets (id VARCHAR, body VARCHAR)")
-            warehouse.executemany("INSERT INTO tickets VALUES (?, ?)", [(each["id"], each["text"]) for each in topic_corpus(size)])
+            warehouse.executemany(
+                "INSERT INTO tickets VALUES (?, ?)",
+                [(each["id"], each["text"]) for each in topic_corpus(size)],
+            )
         for line in blocks("sql.md", "sh")[0].splitlines():
             shell(line)
         with duckdb.connect("warehouse.duckdb") as warehouse:
-            assert warehouse.execute("SELECT sum(count) FROM embedstore.vectors").fetchone() == (size * 30,)
+            assert warehouse.execute("SELECT sum(count) FROM embedstore.vectors").fetchone() == (
+                size * 30,
+            )
 
 
 def test_the_gensim_table(addresses):
@@ -90,7 +101,9 @@ def test_the_gensim_table(addresses):
 
     vectors = Store(addresses).vectors()
     names = {"vectors": vectors, "wv": vectors.to_gensim()}
-    rows = re.findall(r"^\| `(.*wv.*)` \| `(.*)` \|$", (FOLDER / "gensim.md").read_text(), re.MULTILINE)
+    rows = re.findall(
+        r"^\| `(.*wv.*)` \| `(.*)` \|$", (FOLDER / "gensim.md").read_text(), re.MULTILINE
+    )
     assert len(rows) > 10
     for theirs, ours in rows:
         assert same(eval(theirs, names), eval(ours, names)), ours

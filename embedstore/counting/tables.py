@@ -47,11 +47,13 @@ def apply_counts(connection: Connection, counts: Counts) -> NDArray[np.int32]:
     return ids
 
 
-def settle(connection: Connection, resources: Resources, tolerated: float = 1.0) -> None:
+def settle(
+    connection: Connection, resources: Resources, tolerated: float = 1.0, backlog: int = 0
+) -> None:
     """Drop the words that no longer occur, and fold what has gathered in the recent tables.
 
     Pairs are folded once their changes outnumber `tolerated` times the pairs themselves, so each
-    change pays for a bounded share of a fold.
+    change pays for a bounded share of a fold. Another `backlog` rows may wait for a refresh.
     """
     for table in ("words", "recent_words"):
         connection.execute(f"DELETE FROM _store.{table} WHERE count = 0")
@@ -59,7 +61,7 @@ def settle(connection: Connection, resources: Resources, tolerated: float = 1.0)
     if recent_words > _MAX_RECENT_WORDS * tolerated:
         connection.execute("INSERT INTO _store.words FROM _store.recent_words ORDER BY word_id")
         connection.clear("_store.recent_words")
-    if recent_pairs > pairs * tolerated:
+    if recent_pairs > pairs * tolerated + backlog:
         connection.execute("CREATE TABLE _store.folded_pairs AS FROM _store.pairs LIMIT 0")
         for part in summed_pairs(connection, ALL_PAIRS, resources):
             connection.insert("_store.folded_pairs", part)

@@ -26,6 +26,8 @@ from embedstore.tokenizer import Tokenizer
 SMALL_BYTES = 2**22
 """Less than this is counted under the write lock, which is quicker than planning twice."""
 
+_BACKLOG_ROWS = 2**26
+"""A small add leaves folding to the next refresh, up to this many rows, so that it stays quick."""
 _MEMORY_SHARE = 0.1
 _PREVIEW_ROWS = 5
 _PREVIEW_CHARACTERS = 200
@@ -125,7 +127,7 @@ class Addition:
             settings, plan = connection.info().settings, make_plan(connection, staged, policy)
             if not (early and early[0] == settings and np.array_equal(early[1], plan.written)):
                 steps = self._steps(staged, plan.written, settings)
-            self._apply(connection, plan, steps or ())
+            self._apply(connection, plan, steps or (), 0 if early else _BACKLOG_ROWS)
         return self._report(plan)
 
     def _steps(
@@ -133,7 +135,9 @@ class Addition:
     ) -> Iterable[Step]:
         return self.preparer(staged.chunks(written), settings, self.database.resources)
 
-    def _apply(self, connection: Connection, plan: Plan, steps: Iterable[Step]) -> None:
+    def _apply(
+        self, connection: Connection, plan: Plan, steps: Iterable[Step], backlog: int = 0
+    ) -> None:
         resources = self.database.resources
         with self.database.progress.task("Adding", int(plan.written.sum())) as advance:
             if plan.deleted:
@@ -141,7 +145,7 @@ class Addition:
             for table in DOCUMENT_TABLES if plan.relabelled else ():
                 connection.run("add/relabel", table=table)
             insert_documents(connection, steps, advance)
-            settle(connection, resources)
+            settle(connection, resources, backlog=backlog)
 
     def _rehearse(self, staged: Staged, policy: Policy, new: CountSettings) -> AddReport:
         with self._existing_or_empty(new) as connection:

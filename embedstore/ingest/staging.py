@@ -116,14 +116,20 @@ def _join_tokens(rows: pa.Table) -> tuple[pa.Array, pa.Array]:
     space, mark = arrays.strings([" ", "\x1f"])
     lists = arrays.whole(rows["tokens"])
     tokens, owners = lists.flatten(), arrays.to_numpy(pc.list_parent_indices(lists))
-    filled = arrays.to_numpy(pc.and_kleene(tokens.is_valid(), pc.binary_length(tokens).cast(pa.bool_())))
+    filled = arrays.to_numpy(
+        pc.and_kleene(tokens.is_valid(), pc.binary_length(tokens).cast(pa.bool_()))
+    )
     if not filled.all():
         tokens, owners = tokens.filter(arrays.to_arrow(filled)), owners[filled]
     offsets = np.searchsorted(owners, np.arange(len(rows) + 1))
     marked, sizes = pc.binary_join(arrays.lists(offsets, tokens), mark), np.diff(offsets)
-    for row in np.flatnonzero(arrays.to_numpy(pc.count_substring(marked, "\x1f")) >= np.maximum(sizes, 1)):
+    for row in np.flatnonzero(
+        arrays.to_numpy(pc.count_substring(marked, "\x1f")) >= np.maximum(sizes, 1)
+    ):
         raise InputError(f"{place(rows, row)}: a token holds the control character U+001F.")
     spaced = pc.match_substring(marked, " ")
     texts = pc.if_else(spaced, marked, pc.binary_join(arrays.lists(offsets, tokens), space))
     separators = pc.if_else(spaced, mark, space)
-    return texts, pc.if_else(arrays.to_arrow(sizes > 0), separators, pa.nulls(len(rows), space.type))
+    return texts, pc.if_else(
+        arrays.to_arrow(sizes > 0), separators, pa.nulls(len(rows), space.type)
+    )

@@ -11,7 +11,7 @@ from embedstore.refresh.weighted import Penalty, improve
 from embedstore.settings import RefreshSettings
 
 _SWEEPS = 3
-_RIDGE = 3.0
+_RIDGE = 0.7
 """Stands in for the early stop of gradient descent. Without it rare words fit their noise."""
 
 

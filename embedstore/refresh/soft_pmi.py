@@ -25,7 +25,7 @@ _CELLS_PER_TASK = 2**21
 
 _POLISH_PULL = 0.08
 _POLISH_SWEEPS = 2
-_POLISH_HALF_COUNT = 10
+_POLISH_HALF_COUNT = 15
 
 
 def soften(pmi: NDArray[Any]) -> NDArray[Any]:
