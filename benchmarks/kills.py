@@ -58,7 +58,7 @@ def kill_at_random(folder, kills, seed, commands=tuple(COMMANDS)):
         name = commands[done % len(commands)]
         reset()
         process = start(name)
-        time.sleep(seconds[name] * rng.random() ** 0.3)  # mostly late, when the writing happens
+        time.sleep(seconds[name] * rng.random() ** 0.2)  # mostly late, when the writing happens
         process.kill()
         if process.wait() == 0:
             seconds[name] *= 0.95
@@ -66,7 +66,11 @@ def kill_at_random(folder, kills, seed, commands=tuple(COMMANDS)):
         state = _state(work)
         assert state in (before, after[name]), f"{name} was half applied"
         assert Store(work / "s.duckdb").check().ok
-        assert start(name).wait() == 0 and _state(work) == after[name], f"{name} failed on retry"
+        clock = time.perf_counter()
+        assert start(name).wait() == 0, f"{name} failed on retry"
+        if state == before:  # the machine's load may have changed
+            seconds[name] = time.perf_counter() - clock
+        assert _state(work) == after[name], f"{name} gave another result on retry"
         outcomes[name, "absent" if state == before else "complete"] += 1
     return outcomes
 
