@@ -57,11 +57,7 @@ def neighbors(
         and not (negative or vector or each or among or where or infer)
     ):
         return out.rows(_RANKING, once.neighbors(store.database, set_name(vectors), words[0], k))
-    scope: dict[str, Any] = {
-        "among": among and read_lines(among),
-        "where": where,
-        "vectors": vectors,
-    }
+    scope = _scope(among, where, vectors)
     if each is not None:
         if words or negative or vector or infer or rule != "add":
             raise UsageError("--each goes with no WORD, --negative, --vector, --rule or --infer.")
@@ -96,11 +92,7 @@ def analogy(
 ) -> None:
     """A is to B as C is to what?"""
     terms, inferred = _terms(store, [a, b, c], infer, vectors)
-    scope: dict[str, Any] = {
-        "among": among and read_lines(among),
-        "where": where,
-        "vectors": vectors,
-    }
+    scope = _scope(among, where, vectors)
     _marked(
         out, _RANKING, store.analogy(terms[0], terms[1], terms[2], k, rule=rule, **scope), inferred
     )
@@ -258,6 +250,11 @@ def export(
     )
     what = counted(done.rows, "pair" if done.format == "synonyms" else "vector")
     return out.report(vars(done), f"Wrote {what} to {', '.join(done.paths)} ({done.format}).")
+
+
+def _scope(among: str | None, where: str | None, vectors: str | None) -> dict[str, Any]:
+    """The keywords that say which words may be answers."""
+    return {"among": among and read_lines(among), "where": where, "vectors": vectors}
 
 
 def _terms(
