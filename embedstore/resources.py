@@ -2,14 +2,15 @@
 
 import os
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeVar
-
-import psutil
 
 from embedstore.errors import UsageError
 
@@ -20,6 +21,8 @@ DEFAULT_MEMORY_SHARE = 0.6
 MIN_MEMORY = 10**9
 PROGRAM_BYTES = 400 * 10**6
 _M_MMAP_THRESHOLD = -3
+_DUCKDB_DEFAULT_SHARE = 0.8
+_owns_process = False
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -37,17 +40,15 @@ class Resources:
     def of(cls, threads: int | None = None, memory_limit: int | str | None = None) -> Self:
         """Take what is not given from the machine: every usable core and a share of the memory."""
         if threads is None:
-            usable = getattr(os, "sched_getaffinity", None)
-            threads = len(usable(0)) if usable else os.cpu_count() or 1
-        elif threads < 1:
-            raise UsageError(f"threads must be at least 1, not {threads}.")
+            threads = _machine().threads
+        elif not isinstance(threads, Integral) or threads < 1:
+            raise UsageError(f"threads must be a whole number of at least 1, not {threads!r}.")
         if memory_limit is None:
-            share = int(psutil.virtual_memory().total * DEFAULT_MEMORY_SHARE)
-            return cls(threads, max(share, MIN_MEMORY))
-        memory = _parse_size(memory_limit) if isinstance(memory_limit, str) else memory_limit
+            return cls(int(threads), max(int(_machine().memory * DEFAULT_MEMORY_SHARE), MIN_MEMORY))
+        memory = _parse_size(memory_limit) if isinstance(memory_limit, str) else int(memory_limit)
         if memory < MIN_MEMORY:
             raise UsageError(f"The memory limit must be at least 1GB, not {memory_limit}.")
-        return cls(threads, memory)
+        return cls(int(threads), memory)
 
     @property
     def spare(self) -> int:
@@ -55,10 +56,12 @@ class Resources:
         return self.memory - PROGRAM_BYTES
 
     def give_back(self) -> None:
-        """Near the limit, make the allocators return freed memory, and stop pooling large blocks.
+        """Near the limit, make the allocators return freed memory.
 
         Left alone, they keep about as much again as is in use.
         """
+        import psutil
+
         if psutil.Process().memory_info().rss < self.memory * 0.4:
             return
         import ctypes
@@ -68,7 +71,8 @@ class Resources:
 
         pyarrow.default_memory_pool().release_unused()
         if platform.libc_ver()[0] == "glibc":
-            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**17)
+            if _owns_process:  # stop pooling large blocks, which cannot be undone
+                ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**17)
             ctypes.CDLL(None).malloc_trim(0)
 
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
@@ -97,10 +101,64 @@ class Resources:
     @contextmanager
     def blas(self, threads: int | None = None) -> Iterator[None]:
         """Limit the BLAS libraries that are loaded, by default to `self.threads`."""
-        from threadpoolctl import threadpool_limits
+        from threadpoolctl import ThreadpoolController
 
-        with threadpool_limits(threads or self.threads):
+        limit, pools = threads or self.threads, ThreadpoolController()
+        blas = pools.select(user_api="blas").lib_controllers
+        # OpenMP's limit belongs to the calling thread, and BLAS's to the whole process.
+        with pools.select(user_api="openmp").limit(limits=limit), _blas_limits.hold(limit, blas):
             yield
+
+
+class _BlasLimits:
+    """Overlapping calls get the lowest of their limits, and the last restores the user's own."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._held: list[int] = []
+        self._originals: dict[str, tuple[Any, int]] = {}
+
+    @contextmanager
+    def hold(self, limit: int, libraries: Iterable[Any]) -> Iterator[None]:
+        with self._guard:
+            for library in libraries:
+                self._originals.setdefault(library.filepath, (library, library.num_threads))
+            self._held.append(limit)
+            self._apply()
+        try:
+            yield
+        finally:
+            with self._guard:
+                self._held.remove(limit)
+                self._apply()
+
+    def _apply(self) -> None:
+        for library, original in self._originals.values():
+            library.set_num_threads(min(self._held, default=original))
+        if not self._held:
+            self._originals.clear()
+
+
+_blas_limits = _BlasLimits()
+
+
+def own_process() -> None:
+    """Allow lasting changes to the allocator. For a program of ours, never for a user's."""
+    global _owns_process
+    _owns_process = True
+
+
+@cache
+def _machine() -> Resources:
+    """The cores and memory that this process may use. DuckDB knows a container's and a job's."""
+    import duckdb
+
+    query = "SELECT current_setting('threads'), current_setting('memory_limit')"
+    with duckdb.connect() as connection:
+        [(threads, memory)] = connection.execute(query).fetchall()
+    if hasattr(os, "sched_getaffinity"):
+        threads = min(threads, len(os.sched_getaffinity(0)))
+    return Resources(threads, int(_parse_size(memory) / _DUCKDB_DEFAULT_SHARE))
 
 
 def slices(length: int, size: int) -> list[slice]:

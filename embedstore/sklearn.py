@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from embedstore.database.copies import without_documents
 from embedstore.errors import UsageError
+from embedstore.settings.refreshing import NEED_DOCUMENTS
 from embedstore.store import Store
 
 
@@ -20,7 +22,8 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     With `store`, the path of an existing store, `fit` takes that store's set `vectors` and changes
     nothing in it; the settings for learning are then ignored. Otherwise the fitted transformer
-    holds a store of its own in `store_bytes_`, texts included, which `partial_fit` adds to.
+    holds its vectors, and in `store_bytes_` the counts of words and pairs that `partial_fit` adds
+    to. It holds no text, but those counts name even the words that occurred once.
 
     The output always has `dim` columns: those that a small corpus cannot carry are zero.
     """
@@ -59,6 +62,11 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     def partial_fit(self, X: Iterable[Any], y: object = None) -> Self:
         """Add texts and refresh. The axes move as little as they can."""
+        if hasattr(self, "vectors_") and self.store is None and self.method in NEED_DOCUMENTS:
+            raise UsageError(
+                f"{self.method} needs all earlier texts, which a transformer does not keep. "
+                "Use fit, or keep them in a Store and give its path as store."
+            )
         return self._learn(X, getattr(self, "store_bytes_", None))
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> Any:
@@ -99,7 +107,8 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             store.refresh(
                 dim=self.dim, min_count=self.min_count, method=self.method, subwords=self.subwords
             )
-            self.vectors_, self.store_bytes_ = store.vectors(), path.read_bytes()
+            self.vectors_ = store.vectors()
+            self.store_bytes_ = without_documents(store.database)
         self._n_features_out = self.dim
         return self
 

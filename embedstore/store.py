@@ -151,11 +151,12 @@ class Store(Reader):
         from embedstore.refresh.infer import Inferred, infer
         from embedstore.refresh.saved import load_fit
         from embedstore.tokenizer import Tokenizer
+        from embedstore.tokenizer.values import as_text
 
         name = set_name(vectors)
         with self.database.read() as connection:
             snapshot = self.vectors_at(connection, name)
-            spelled = Tokenizer(snapshot.settings).normalize([str(word)])[0]
+            spelled = Tokenizer(snapshot.settings).normalize([as_text(word)])[0]
             if spelled in snapshot:
                 return Inferred(spelled, snapshot[spelled], "table")
             settings = require_set(connection, name, self.database.name).settings
@@ -208,9 +209,16 @@ class Store(Reader):
         snapshot(self.database, self._other(path))
 
     def merge(
-        self, others: Sequence["PathLike | Store"], duplicates: str | None = None
+        self,
+        others: Sequence["PathLike | Store"],
+        duplicates: str | None = None,
+        *,
+        replace: bool = False,
     ) -> "AddReport":
-        """Add the documents of stores with the same settings. For a shared id the last wins."""
+        """Add the documents of stores with the same settings. For a shared id the last wins.
+
+        Different files with the same path are refused, unless the last is to `replace` the others.
+        """
         from embedstore.ingest.restage import merge
         from embedstore.ingest.sources import addition
 
@@ -218,7 +226,9 @@ class Store(Reader):
         databases = [
             each.database if isinstance(each, Store) else self._other(each) for each in others
         ]
-        return merge(addition(self.database, {"duplicates": duplicates}), databases)
+        add = addition(self.database, {"duplicates": duplicates})
+        add.protected = None if replace else "files"
+        return merge(add, databases)
 
     def _other(self, path: PathLike) -> Database:
         return Database(path, self.database.wait, self.database.resources, self.database.progress)

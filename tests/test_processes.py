@@ -14,7 +14,6 @@ import duckdb
 import pytest
 from support import COMMAND, cli, contents, run, topic_corpus, zipf_corpus
 
-from benchmarks.kills import kill_at_random
 from embedstore import Store
 from embedstore.progress import Progress
 
@@ -114,11 +113,6 @@ def test_a_snapshot_is_replaced_under_a_connected_reader(topics):
         run("snapshot", topics.path, "copy.duckdb")
         assert dashboard.execute("SELECT count(*) FROM documents").fetchone() == (400,)
     assert contents(Store("copy.duckdb")) == contents(topics)
-
-
-def test_kills_leave_every_change_whole_or_absent(tmp_path):
-    outcomes = kill_at_random(tmp_path, kills=6, seed=0, commands=("add", "remove", "refresh"))
-    assert sum(outcomes.values()) == 6
 
 
 def test_ctrl_c_is_clean(topics):

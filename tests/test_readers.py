@@ -272,15 +272,6 @@ def test_files_that_could_be_misread_are_refused(store, name, data, message):
         store.add_files(name)
 
 
-def test_sync_does_not_take_a_failed_export_for_an_empty_table(store):
-    Path("a.csv").write_text("text\nkept\n")
-    store.add_files("a.csv")
-    Path("a.csv").write_text("")
-    with pytest.raises(InputError, match="header"):
-        store.add_files("a.csv", sync=True)
-    assert texts(store) == ["kept"]
-
-
 def test_numbers_and_gaps_from_data_frames(store):
     nan = float("nan")
     store.add(

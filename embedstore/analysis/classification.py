@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 
 from embedstore import arrays
 from embedstore.analysis.wordtests import Score
+from embedstore.database.conditions import select_documents
 from embedstore.database.documents import SELECTED
-from embedstore.database.metadata import select_documents
 from embedstore.database.sets import set_name
 from embedstore.database.vectors import document_vectors
 from embedstore.errors import UsageError

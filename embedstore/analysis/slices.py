@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from embedstore import arrays
 from embedstore.counting.counts import columns, count, occurrences
+from embedstore.database.conditions import select_documents
 from embedstore.database.connection import Connection
-from embedstore.database.metadata import select_documents
 from embedstore.database.sets import require_set, set_name
 from embedstore.database.vectors import rows_by_word_id
 from embedstore.errors import UsageError

@@ -53,6 +53,10 @@ class Connection:
 
     def __init__(self, raw: duckdb.DuckDBPyConnection) -> None:
         self.raw = raw
+        self.format_version = 0
+        """Of the store, once checked. A store that is only read keeps its older format."""
+        self.signature: object = None
+        """That of the store's file, from just before it was opened."""
 
     def limit(self, resources: Resources) -> None:
         memory = max(int(resources.spare * _DUCKDB_MEMORY_SHARE), _DUCKDB_LEAST_MEMORY)

@@ -16,6 +16,20 @@ SELECTED = "id IN (SELECT id FROM selected)"
 """The condition for the documents that `metadata.select_documents` chose."""
 
 
+def added_columns(connection: Connection) -> str:
+    """SQL for the columns that format 1 lacks."""
+    if connection.format_version == 1:
+        return "NULL::BOOLEAN AS named, NULL::VARCHAR[] AS events"
+    return "named, events"
+
+
+def all_documents(connection: Connection) -> str:
+    """SQL for the documents with all of today's columns, whatever the store's format."""
+    if connection.format_version == 1:
+        return f"(SELECT *, {added_columns(connection)} FROM _store.all_documents)"
+    return "_store.all_documents"
+
+
 def read_documents(
     connection: Connection, columns: str, condition: str = "true", max_tokens: int = 2**23
 ) -> Iterator[pa.Table]:

@@ -1,29 +1,48 @@
 """A store's file: short connections to it, each of which is one transaction."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import duckdb
 
-from embedstore.database import schema
-from embedstore.database.connection import SAFE_CONFIG, Connection, translated_errors
-from embedstore.database.locks import Patience, ask_readers_to_wait, let_writer_pass, writer_lock
-from embedstore.database.statements import literal
+from embedstore.database import instances, schema
+from embedstore.database.connection import Connection, translated_errors
+from embedstore.database.instances import Files
+from embedstore.database.locks import RETRY_SECONDS, Patience, is_conflict, writer_lock
+from embedstore.database.queue import Turn
 from embedstore.database.workspace import publish, workspace
-from embedstore.errors import StoreError, UsageError
+from embedstore.errors import LockedError, StoreError, UsageError
 from embedstore.progress import Progress
 from embedstore.resources import Resources
 from embedstore.settings import CountSettings
 
 DEFAULT_WAIT = 60.0
 
-Files = bool | Path
-"""Which other files SQL may reach: none, all, or those in one folder."""
+_OWN_CONNECTION_SECONDS = 5.0
+"""How long to wait for a connection of the user's own in this process. Another thread may be about
+to close it, but in a notebook nothing will."""
+
+
+class _Held(threading.local):
+    """How many locks this thread holds. Those in the queue may be waiting for one of them."""
+
+    count = 0
+
+    @contextmanager
+    def one_more(self) -> Iterator[None]:
+        self.count += 1
+        try:
+            yield
+        finally:
+            self.count -= 1
+
+
+_held = _Held()
 
 
 class StoreExistsError(StoreError):
@@ -51,50 +70,46 @@ class Database:
         self._accepted: object = None
 
     @contextmanager
-    def read(self, *, allow_files: Files = False) -> Iterator[Connection]:
-        """Connect read-only. Writers wait until the block ends, so keep it short."""
-        with self.errors():
-            patience = self.patience()
-            if self.wait:
-                let_writer_pass(self.path)
-            with self._open(patience, read_only=True, allow_files=allow_files) as connection:
-                if schema.format_version(connection, self.path) == schema.FORMAT_VERSION:
-                    self._accepted = self.signature()
-                    yield connection
-                    return
-        with self.write():  # which migrates
-            pass
-        with self.read(allow_files=allow_files) as connection:
+    def read(self, *, allow_files: Files = False, queue: bool = True) -> Iterator[Connection]:
+        """Connect read-only. Writers wait until the block ends, so keep it short.
+
+        Without `queue` it goes ahead of the writers who are waiting, which suits only a glance.
+        """
+        with (
+            self.errors(),
+            self._turn(writes=False, queue=queue) as turn,
+            self._open(turn, read_only=True, allow_files=allow_files) as connection,
+        ):
+            turn.close()
+            self._accepted = connection.signature
             yield connection
 
     @contextmanager
     def write(self, *, allow_files: Files = False) -> Iterator[Connection]:
         """Connect alone, and commit if the block ends without an error."""
-        with self.exclusive() as patience, self.transaction(patience, allow_files) as connection:
+        with self.exclusive() as turn, self.transaction(turn, allow_files) as connection:
             yield connection
 
     @contextmanager
-    def exclusive(self) -> Iterator[Patience]:
+    def exclusive(self) -> Iterator[Turn]:
         """Keep other writers out, for work that spans more than one connection."""
-        with self.errors():
-            patience = self.patience()
+        with self.errors(), self._turn(writes=True) as turn:
             if self._accepted is None or self._accepted != self.signature():
                 # Opening a foreign database for writing could change it, by replaying its log.
-                with self._open(patience, read_only=True) as connection:
-                    schema.format_version(connection, self.path)
-            with writer_lock(self.path, patience):
-                yield patience
+                with self._open(turn, read_only=True):
+                    pass
+            with writer_lock(self.path, turn.pause), _held.one_more():
+                yield turn
 
     @contextmanager
-    def transaction(self, patience: Patience, allow_files: Files = False) -> Iterator[Connection]:
-        """One write, within `exclusive`."""
+    def transaction(self, turn: Turn, allow_files: Files = False) -> Iterator[Connection]:
+        """One write, within `exclusive`. It brings an older format up to date."""
         stamp = uuid4()
         failure = None
-        with self._open(patience, read_only=False, allow_files=allow_files) as connection:
-            version = schema.format_version(connection, self.path)
+        with self._open(turn, read_only=False, allow_files=allow_files) as connection:
+            turn.close()
             connection.execute("BEGIN")
-            if version < schema.FORMAT_VERSION:
-                schema.migrate(connection, version)
+            schema.migrate(connection)
             yield connection
             connection.execute("UPDATE _store.info SET stamp = ?, is_snapshot = false", [stamp])
             try:
@@ -103,7 +118,7 @@ class Database:
                 failure = error
         if failure is not None:
             # The commit can hold although the checkpoint that follows it fails.
-            with self._open(patience, read_only=True) as connection:
+            with self.read() as connection:
                 if connection.info().stamp != stamp:
                     raise StoreError(f"{self.name} is unchanged. {failure}") from failure
             self.progress.notice(f"The change is saved, but tidying the file failed. {failure}")
@@ -115,14 +130,12 @@ class Database:
         self._refuse_existing()
         with self.errors(), workspace(self.path) as folder:
             built = folder / "store.duckdb"
-            with closing(self._connect(built, read_only=False)) as raw:
-                connection = Connection(raw)
-                connection.limit(self.resources)
+            with instances.writing(built, self.resources, logged=False) as connection:
                 connection.execute("BEGIN")
                 schema.create_schema(connection, settings)
                 yield connection
                 connection.execute("COMMIT; CHECKPOINT")
-            with writer_lock(self.path, self.patience()):
+            with writer_lock(self.path, self.patience().pause):
                 self._refuse_existing()
                 self.log_path.unlink(missing_ok=True)  # of a deleted store; it would be replayed
                 publish(built, self.path)
@@ -134,7 +147,7 @@ class Database:
 
     @property
     def log_path(self) -> Path:
-        return self.path.with_name(self.path.name + ".wal")
+        return instances.log_path(self.path)
 
     def signature(self) -> object:
         """A value that stays equal only as long as the file is not written. Costs microseconds."""
@@ -160,7 +173,7 @@ class Database:
         if not self.path.exists():
             self._refuse_existing()
         elif self._accepted is None:
-            with self.read():
+            with self.read(queue=False):
                 pass
 
     def _refuse_existing(self) -> None:
@@ -170,41 +183,51 @@ class Database:
             raise StoreError(f"Cannot create {self.name}: its folder does not exist.")
 
     @contextmanager
+    def _turn(self, *, writes: bool, queue: bool = True) -> Iterator[Turn]:
+        with closing(Turn(self.path, self.patience(), writes=writes)) as turn:
+            if queue and not _held.count:
+                turn.wait()
+            yield turn
+
+    @contextmanager
     def _open(
-        self, patience: Patience, *, read_only: bool, allow_files: Files = False
+        self, turn: Turn, *, read_only: bool, allow_files: Files = False
     ) -> Iterator[Connection]:
-        attempts = 0
+        """Connect as soon as DuckDB's lock allows, and refuse what is not a store."""
+        connect = instances.reading if read_only else instances.writing
+        started = last_excused = time.monotonic()
+        with ExitStack() as stack:
+            while True:
+                self.require_file()
+                signature = self.signature()
+                try:
+                    connection = stack.enter_context(
+                        connect(self.path, self.resources, allow_files)
+                    )
+                    break
+                except duckdb.Error as error:
+                    if not is_conflict(error):
+                        raise self._cannot_open(error) from error
+                    in_process = isinstance(error, duckdb.ResourceInUseException)
+                    if not in_process or instances.is_open(self.path):
+                        last_excused = time.monotonic()
+                    elif turn.patience.is_over or (
+                        time.monotonic() - last_excused > _OWN_CONNECTION_SECONDS
+                    ):
+                        raise LockedError(
+                            f"{self.name} is locked by a DuckDB connection in this same program. "
+                            "Close that first. One opened with read_only=True allows reading."
+                        ) from error
+                turn.pause(min(0.01 + (time.monotonic() - started) / 4, RETRY_SECONDS))
+            connection.signature = signature
+            connection.format_version = schema.format_version(connection, self.path)
+            with _held.one_more():
+                yield connection
 
-        def connect() -> duckdb.DuckDBPyConnection:
-            nonlocal attempts
-            self.require_file()
-            if attempts and not read_only:
-                ask_readers_to_wait(self.path)
-            attempts += 1
-            return self._connect(self.path, read_only=read_only, allow_files=allow_files)
-
-        try:
-            raw = patience.retry(connect)
-        except duckdb.Error as error:
-            if any(sign in str(error) for sign in ("not a valid DuckDB", "xtension", "in-memory")):
-                raise StoreError(f"{self.name} is not a store: it is not a DuckDB file.") from error
-            raise StoreError(f"Cannot open {self.name}. {error}") from error
-        with closing(raw):
-            connection = Connection(raw)
-            connection.limit(self.resources)
-            yield connection
-
-    @staticmethod
-    def _connect(
-        path: Path, *, read_only: bool, allow_files: Files = False
-    ) -> duckdb.DuckDBPyConnection:
-        # Views and macros in a stranger's store must not reach other files.
-        config: dict[str, Any] = {**SAFE_CONFIG, "enable_external_access": bool(allow_files)}
-        raw = duckdb.connect(path, read_only=read_only, config=config)
-        if isinstance(allow_files, Path):
-            raw.execute(f"SET allowed_directories = [{literal(str(allow_files))}]")
-            raw.execute("SET enable_external_access = false")
-        return raw
+    def _cannot_open(self, error: duckdb.Error) -> StoreError:
+        if "not a valid DuckDB" in str(error):
+            return StoreError(f"{self.name} is not a store: it is not a DuckDB file.")
+        return StoreError(f"Cannot open {self.name}. {error}")
 
     @contextmanager
     def errors(self) -> Iterator[None]:

@@ -1,41 +1,167 @@
-"""Users' conditions and expressions over documents, in which metadata keys are typed columns."""
+"""The types of metadata keys. They follow from counts of each key's kinds of values."""
 
-import duckdb
+from collections import Counter
+from dataclasses import dataclass
 
 from embedstore.database.connection import Connection
-from embedstore.database.statements import identifier, json_pointer, statement
-from embedstore.errors import QueryError
+from embedstore.database.statements import json_pointer
+
+Kinds = Counter[tuple[str, str]]
+"""Documents by key and kind. sql/metadata/kinds.sql defines the kinds."""
+
+_ALL_DOCUMENTS = "SELECT metadata, 1 AS documents FROM _store.all_documents"
+_INTEGERS = {"integer", "long", "huge"}
+_FRACTIONS = {"float", "decimal", "padded"}
+_ISO_DATES = {"date", "time", "zoned"}
+_WRITTEN_DATES = {"written", "day-first", "month-first", "either-first", "day-or-year-first"}
 
 
-def select_documents(connection: Connection, where: str | None, label: str = "NULL") -> None:
-    """Fill the temporary table `selected(id, label)` with the documents that meet `where`.
+@dataclass(frozen=True)
+class Key:
+    """SQL's names ignore case, so `Year` and `year` are spellings of one key."""
 
-    Both arguments are SQL expressions. A key that is also a document's own column, such as
-    `source`, must be written `meta.source` or `documents.source`.
-    """
-    where = "true" if where is None else where
-    keys = [key for (key,) in connection.run("documents/keys").fetchall()]
-    mentioned = f"{where} {label}".lower()
-    spellings: dict[str, list[str]] = {}  # SQL names ignore case, so Year and year are one column
-    for key in keys:
-        if key and key.lower().replace('"', '""') in mentioned:
-            spellings.setdefault(key.lower(), []).append(key)
-    columns = [
-        f", {_typed(connection, each)} AS {identifier(each[0])}" for each in spellings.values()
-    ]
-    try:
-        for expression in (where, label):
-            duckdb.SQLExpression(expression)  # exactly one, with balanced brackets
-        connection.run("documents/select", columns="".join(columns), where=where, label=label)
-    except (duckdb.BinderException, duckdb.ParserException, duckdb.DataError) as error:
-        cause = str(error).split("\n\nLINE")[0].split("\nCandidate bindings")[0]
-        known = ", ".join(["id", "text", "source", *keys[:50]])
-        raise QueryError(f"{cause}\nThe documents have these columns: {known}.") from error
+    spellings: tuple[str, ...]
+    kinds: frozenset[str]
+
+    @property
+    def name(self) -> str:
+        return self.spellings[0]
+
+    @property
+    def families(self) -> set[str]:
+        """The kinds without their details, such as the number of decimals."""
+        return {kind.split()[0] for kind in self.kinds}
+
+    @property
+    def has_written_dates(self) -> bool:
+        return bool(self.families & _WRITTEN_DATES)
+
+    @property
+    def doubt(self) -> str | None:
+        """Why a key that has numbers or dates stays text."""
+        families = self.families
+        if families & (_ISO_DATES | _WRITTEN_DATES):
+            return self._doubt_about_dates()
+        if not families & {*_INTEGERS, *_FRACTIONS, "code"}:
+            return None
+        if "code" in families:
+            return "some of its values are written like codes, as 007 or 1e3 are"
+        if not families <= _INTEGERS | _FRACTIONS:
+            return "only some of its values are numbers"
+        if families & _FRACTIONS and families & {"long", "huge"}:
+            return "it has both fractions and numbers too long to be held beside them"
+        decimals = {kind.split()[1] for kind in self.kinds if " " in kind}
+        if "padded" in families and len(decimals) > 1:
+            return "it has values written like 1.1 and like 1.10, which differ if they are versions"
+        return None
+
+    @property
+    def type(self) -> str:
+        """The narrowest SQL type that all its values fit, and that keeps them apart."""
+        families = self.families
+        if not families or self.doubt:
+            return "VARCHAR"
+        if families <= _INTEGERS:
+            return "HUGEINT" if "huge" in families else "BIGINT"
+        if families <= _INTEGERS | _FRACTIONS:
+            return "DOUBLE"
+        if families <= _ISO_DATES | _WRITTEN_DATES:
+            if any("zoned" in kind for kind in self.kinds):
+                return "TIMESTAMPTZ"
+            return "TIMESTAMP" if any("time" in kind for kind in self.kinds) else "DATE"
+        if families == {"boolean"}:
+            return "BOOLEAN"
+        return "VARCHAR[]" if families == {"list"} else "VARCHAR"
+
+    @property
+    def text(self) -> str:
+        """SQL for its value as written."""
+        values = (f"json_extract_string(metadata, {json_pointer(key)})" for key in self.spellings)
+        return f"nullif(coalesce({', '.join(values)}), 'NaN')"
+
+    @property
+    def trimmed(self) -> str:
+        return f"nullif(trim({self.text}), '')"
+
+    def typed(self, connection: Connection) -> str:
+        """SQL for its value in its type, which holds on this connection."""
+        if self.type == "VARCHAR":
+            return self.text
+        value = self.trimmed
+        if self.type == "VARCHAR[]":
+            return f"{value}::JSON::VARCHAR[]"
+        if not self.has_written_dates:
+            return f"{value}::{self.type}"
+        connection.run("metadata/dates")
+        readings = [f"_written_time({value}, {'day-first' in self.families})"]
+        if self.type == "TIMESTAMPTZ":
+            readings.insert(0, f"_zoned_time({value})")
+        readings = [f"{reading}::{self.type}" for reading in readings]
+        return f"coalesce({', '.join(readings)}, try_cast({value} AS {self.type}))"
+
+    def _doubt_about_dates(self) -> str | None:
+        families = self.families
+        if not families <= _ISO_DATES | _WRITTEN_DATES:
+            return "only some of its values are dates"
+        if "month-first" in families:
+            if families & {"day-first", "day-or-year-first"}:
+                return "some of its dates have the day first, and some the month"
+        elif "day-first" not in families:
+            if "day-or-year-first" in families:
+                return "in dates such as 17/04/25, either the day or the year may come first"
+            if "either-first" in families:
+                return "in all its dates, such as 05/03/2024, the day or the month may come first"
+        return None
 
 
-def _typed(connection: Connection, spellings: list[str]) -> str:
-    """SQL for a key's value, as the narrowest type that all its values fit."""
-    values = (f"json_extract_string(metadata, {json_pointer(key)})" for key in spellings)
-    value = f"nullif(coalesce({', '.join(values)}), 'NaN')"
-    kind = connection.value(statement("documents/key_type", value=value))
-    return value if kind == "VARCHAR" else f"nullif(trim({value}), '')::{kind}"
+def keys(connection: Connection) -> dict[str, Key]:
+    """Every key that some document has, by its name in lower case."""
+    spellings: dict[str, set[str]] = {}
+    kinds: dict[str, set[str]] = {}
+    for key, kind in sorted(_stored_kinds(connection)):
+        spellings.setdefault(key.lower(), set()).add(key)
+        kinds.setdefault(key.lower(), set()).add(kind)
+    return {
+        name: Key(tuple(sorted(spellings[name])), frozenset(kinds[name] - {"blank"}))
+        for name in spellings
+    }
+
+
+def record_change(connection: Connection, rows: str) -> None:
+    """Count in the rows of a query: each one's `metadata`, and 1 or -1 as `documents`."""
+    _count(connection, rows)
+    connection.run("metadata/add_kinds")
+
+
+def recount(connection: Connection) -> None:
+    connection.clear("_store.metadata_kinds")
+    record_change(connection, _ALL_DOCUMENTS)
+
+
+def miscounted_keys(connection: Connection) -> list[str]:
+    stored, counted = _stored_kinds(connection), _counted_kinds(connection)
+    return sorted({key for key, _ in (stored - counted) + (counted - stored)})
+
+
+def _stored_kinds(connection: Connection) -> Kinds:
+    if connection.format_version == 1:
+        return _counted_kinds(connection)
+    return _read(connection, "_store.metadata_kinds")
+
+
+def _counted_kinds(connection: Connection) -> Kinds:
+    _count(connection, _ALL_DOCUMENTS)
+    return _read(connection, "counted_kinds")
+
+
+def _count(connection: Connection, rows: str) -> None:
+    """Fill the temporary table `counted_kinds`."""
+    [(has_unsettled,)] = connection.run("metadata/kinds", rows=rows).fetchall()
+    if has_unsettled:
+        connection.run("metadata/dates")
+        connection.run("metadata/written_kinds")
+
+
+def _read(connection: Connection, table: str) -> Kinds:
+    query = f"SELECT key, kind, sum(documents) FROM {table} GROUP BY ALL"
+    return Counter({(key, kind): n for key, kind, n in connection.execute(query).fetchall()})

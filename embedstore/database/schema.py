@@ -4,13 +4,14 @@ from pathlib import Path
 
 import duckdb
 
+from embedstore.database import metadata
 from embedstore.database.connection import Connection
 from embedstore.database.statements import statement
 from embedstore.database.tokenizing import tokenizer_macros
 from embedstore.errors import StoreError
 from embedstore.settings import CountSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Version n is reached from n - 1 by `sql/migrations/<n>.sql`."""
 
 
@@ -20,6 +21,7 @@ def create_schema(connection: Connection, settings: CountSettings) -> None:
         {"version": FORMAT_VERSION, "settings": settings.to_json()},
         document_columns=statement("schema/document_columns"),
     )
+    connection.format_version = FORMAT_VERSION
     apply_settings(connection, settings)
 
 
@@ -48,9 +50,13 @@ def format_version(connection: Connection, path: Path) -> int:
     return version
 
 
-def migrate(connection: Connection, version: int) -> None:
-    """Bring a store from `version` up to date, within the caller's transaction."""
-    for step in range(version + 1, FORMAT_VERSION + 1):
+def migrate(connection: Connection) -> None:
+    """Bring a store up to date, within the caller's transaction."""
+    if connection.format_version == FORMAT_VERSION:
+        return
+    for step in range(connection.format_version + 1, FORMAT_VERSION + 1):
         connection.run(f"migrations/{step}")
     connection.execute("UPDATE _store.info SET format_version = ?", [FORMAT_VERSION])
+    connection.format_version = FORMAT_VERSION
     apply_settings(connection, connection.info().settings)
+    metadata.recount(connection)

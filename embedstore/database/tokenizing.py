@@ -31,11 +31,13 @@ def tokenizer_macros(settings: CountSettings) -> str:
     if settings.phrases:
         longest_first = sorted(settings.phrases, key=len, reverse=True)
         choices = [r"\x1F".join(map(re.escape, phrase.split(" "))) for phrase in longest_first]
-        pattern = literal(rf"(?:{'|'.join(choices)}|[^\x1F]+)\x1F")
+        flags = "i" if settings.lists_ignore_case else ""
+        pattern = literal(rf"(?{flags}:{'|'.join(choices)}|[^\x1F]+)\x1F")
         tokens = statement("tokenizer/phrases", tokens=tokens, pattern=pattern)
     if settings.stopwords:
         stopwords = ", ".join(map(literal, settings.stopwords))
-        tokens = f"list_filter({tokens}, lambda token: NOT list_contains([{stopwords}], token))"
+        listed = _lowered("token") if settings.lists_ignore_case else "token"
+        tokens = f"list_filter({tokens}, lambda token: NOT list_contains([{stopwords}], {listed}))"
     return statement(
         "tokenizer/macros", normalized=_normalized(settings), split=_split(settings), tokens=tokens
     )
@@ -43,8 +45,10 @@ def tokenizer_macros(settings: CountSettings) -> str:
 
 def _normalized(settings: CountSettings) -> str:
     text = "text::VARCHAR" if settings.items else statement("tokenizer/normalize")
-    if settings.keep_case:
-        return text
+    return text if settings.keep_case else _lowered(text)
+
+
+def _lowered(text: str) -> str:
     # lower() has no rule for a Greek sigma at the end of a word.
     return rf"regexp_replace(lower({text}), '([ά-ώ])σ([^ά-ώ]|$)', '\1ς\2', 'g')"
 

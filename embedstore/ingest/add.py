@@ -3,20 +3,25 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Literal
 from uuid import uuid4
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from embedstore import arrays
 from embedstore.counting.tables import settle
+from embedstore.database import metadata
 from embedstore.database.connection import Connection, in_memory
 from embedstore.database.documents import DOCUMENT_TABLES
 from embedstore.database.file import Database, StoreExistsError
 from embedstore.database.schema import create_schema
-from embedstore.errors import InputError
+from embedstore.database.statements import statement
+from embedstore.ingest.events import append_to_stored
 from embedstore.ingest.plan import Duplicates, Plan, Policy, make_plan
 from embedstore.ingest.prepare import Preparer, Step, Tokenized, prepare, step_bytes
-from embedstore.ingest.rows import Batch, ReadLog
+from embedstore.ingest.rows import Batch, ReadLog, ReadOptions
 from embedstore.ingest.spool import Spool
 from embedstore.ingest.staging import Staged, place
 from embedstore.ingest.writing import delete_selected, insert_documents
@@ -71,15 +76,24 @@ class Addition:
     sync: bool = False
     duplicates: Duplicates | None = None
     dry_run: bool = False
+    source: str | None = None
+    """The user's name for all of the input."""
+    append: bool = False
+    protected: Literal["events", "files"] | None = None
     preparer: Preparer = prepare
     log: ReadLog = field(default_factory=ReadLog)
 
-    def from_batches(self, batches: Iterable[Batch]) -> AddReport:
+    def from_batches(self, batches: Iterable[Batch], reading: ReadOptions) -> AddReport:
         def fill(staged: Staged) -> None:
             with self.database.progress.task("Reading") as advance:
                 for batch in batches:
-                    staged.add_batch(batch)
+                    staged.add_batch(_named(batch, self.source) if self.source else batch)
                     advance(len(batch.rows))
+            reading.refuse_unused(self.log.formats)
+            if self.source:
+                self.log.origins = [self.source]
+                if self.log.blank:
+                    self.log.blank = {self.source: min(self.log.blank.values())}
 
         return self.run(fill)
 
@@ -89,10 +103,10 @@ class Addition:
         database.check_target()
         with database.errors(), closing(Staged(database.path.parent, database.resources)) as staged:
             fill(staged)
-            for name in self.log.blank_files if self.sync else ():
-                raise InputError(f"{name} has not even a header, and --sync would remove its rows.")
-            synced = self.log.origins if self.sync else ()
-            policy = Policy(uuid4().hex, database.path.parent, synced, self.duplicates)
+            synced = self.log if self.sync else None
+            policy = Policy(
+                uuid4().hex, database.path.parent, synced, self.protected, self.duplicates
+            )
             new = new or CountSettings().changed(items=self.log.baskets)
             if self.dry_run:
                 return self._rehearse(staged, policy, new)
@@ -114,7 +128,7 @@ class Addition:
     def _extend(self, staged: Staged, policy: Policy) -> AddReport:
         with ExitStack() as stack:
             early = steps = None
-            if staged.bytes > SMALL_BYTES:
+            if staged.bytes > SMALL_BYTES and not self.append:
                 with self.database.read() as connection:
                     early = (
                         connection.info().settings,
@@ -124,11 +138,21 @@ class Addition:
                     spooled(self.database, self._steps(staged, early[1], early[0]), early[1].sum())
                 )
             connection = stack.enter_context(self.database.write())
+            staged = stack.enter_context(self._with_stored_events(connection, staged))
             settings, plan = connection.info().settings, make_plan(connection, staged, policy)
             if not (early and early[0] == settings and np.array_equal(early[1], plan.written)):
                 steps = self._steps(staged, plan.written, settings)
             self._apply(connection, plan, steps or (), 0 if early else _BACKLOG_ROWS)
         return self._report(plan)
+
+    @contextmanager
+    def _with_stored_events(self, connection: Connection, staged: Staged) -> Iterator[Staged]:
+        if not self.append:
+            yield staged
+            return
+        with closing(Staged(self.database.path.parent, self.database.resources)) as whole:
+            append_to_stored(connection, staged, whole)
+            yield whole
 
     def _steps(
         self, staged: Staged, written: NDArray[np.bool_], settings: CountSettings
@@ -140,6 +164,7 @@ class Addition:
     ) -> None:
         resources = self.database.resources
         with self.database.progress.task("Adding", int(plan.written.sum())) as advance:
+            metadata.record_change(connection, statement("add/metadata_change"))
             if plan.deleted:
                 delete_selected(connection, resources)
             for table in DOCUMENT_TABLES if plan.relabelled else ():
@@ -148,8 +173,11 @@ class Addition:
             settle(connection, resources, backlog=backlog)
 
     def _rehearse(self, staged: Staged, policy: Policy, new: CountSettings) -> AddReport:
-        with self._existing_or_empty(new) as connection:
-            settings, plan = connection.info().settings, make_plan(connection, staged, policy)
+        with (
+            self._existing_or_empty(new) as connection,
+            self._with_stored_events(connection, staged) as whole,
+        ):
+            settings, plan = connection.info().settings, make_plan(connection, whole, policy)
         previews = []
         for rows, keys in zip(staged.heads(_PREVIEW_ROWS), staged.keys(), strict=False):
             texts = rows["text"].to_pylist()
@@ -159,9 +187,9 @@ class Addition:
                 rows["separator"],
             )
             for row, words in enumerate(tokens.to_lists()):
-                name, metadata = keys["id"][row].as_py(), keys["metadata"][row].as_py()
+                name, fields = keys["id"][row].as_py(), keys["metadata"][row].as_py()
                 text = texts[row][:_PREVIEW_CHARACTERS]
-                previews.append(Preview(place(rows, row), name, text, words, metadata))
+                previews.append(Preview(place(rows, row), name, text, words, fields))
         return replace(self._report(plan), preview=tuple(previews))
 
     @contextmanager
@@ -176,7 +204,15 @@ class Addition:
 
     def _report(self, plan: Plan) -> AddReport:
         counts = plan.added, plan.replaced, plan.unchanged, plan.empty, plan.skipped, plan.removed
-        return AddReport(*counts, self.log.skipped_files, (*self.log.notes, *plan.notes))
+        return AddReport(*counts, len(self.log.skipped), (*self.log.notes, *plan.notes))
+
+
+def _named(batch: Batch, source: str) -> Batch:
+    """Under a name, rows without ids are known by their contents, as those of a file are."""
+    sources = pa.repeat(arrays.strings([source])[0], len(batch.rows))
+    rows = batch.rows.set_column(batch.rows.column_names.index("source"), "source", sources)
+    identity = "content" if batch.identity == "fresh" else batch.identity
+    return replace(batch, rows=rows, identity=identity, origin=source, named=True)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from embedstore import arrays
 from embedstore.counting.tables import ALL_PAIRS, summed_pairs
+from embedstore.database import metadata
 from embedstore.database.connection import Connection
 from embedstore.database.documents import name_tokens, read_documents
 from embedstore.database.file import Database
@@ -37,6 +38,10 @@ def check(database: Database) -> CheckReport:
         documents = connection.value("SELECT count(*) FROM _store.all_documents")
         found = connection.run("maintain/check_structure", digest=statement("add/digest"))
         differences = [sentence for (sentence,) in found.fetchall()]
+        differences += [
+            f"Metadata key '{key}': its recorded type differs from its values."
+            for key in metadata.miscounted_keys(connection)[:_NAMED]
+        ]
         try:
             differences += list(_retokenize(connection, database.resources))[:_NAMED]
             differences += _compare_counts(connection, database.resources)

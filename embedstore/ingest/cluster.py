@@ -86,11 +86,7 @@ class Cluster:
                 raise EmbedstoreError(
                     f"{arguments[0]} changed while it was being added. Try again."
                 )
-            log.origins += its_log.origins
-            log.blank_files += its_log.blank_files
-            log.baskets |= its_log.baskets
-            for note in its_log.notes:
-                log.note(note)
+            log.extend(its_log)
             yield from found
 
     def prepare(

@@ -15,7 +15,10 @@ class AddOptions(TypedDict, total=False):
     delimiter: str | None
     quotes: bool | None
     sheet: str | None
+    source: str | None
     sync: bool
+    append: bool
+    replace: bool
     duplicates: str | None
     dry_run: bool
     scheduler: str | None

@@ -1,7 +1,5 @@
 """Compare staged rows with a store, and guard against counting anything twice by accident."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,8 +9,13 @@ from numpy.typing import NDArray
 
 from embedstore import arrays
 from embedstore.database.connection import Connection
+from embedstore.database.documents import all_documents
 from embedstore.errors import InputError
+from embedstore.ingest.events import refuse_lost_events
+from embedstore.ingest.rows import ReadLog
 from embedstore.ingest.staging import Staged
+from embedstore.ingest.sync import synced_sources
+from embedstore.tokenizer.values import refuse_sentences
 
 Duplicates = Literal["skip", "keep"]
 
@@ -31,8 +34,10 @@ class Policy:
     """Makes the ids of documents that are always appended unique."""
     folder: Path
     """The store's folder, to which sources are relative."""
-    synced: Sequence[str] = ()
-    """Origins whose stored documents go unless they come again."""
+    synced: ReadLog | None = None
+    """What was read, if its stored documents go unless they come again."""
+    protected: Literal["events", "files"] | None = None
+    """What must not be overruled: the stored events of groups, or another store's file."""
     duplicates: Duplicates | None = None
 
 
@@ -56,6 +61,8 @@ class Plan:
 
 def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
     """Decide what becomes of each row. Writes to temporary tables only."""
+    if not connection.info().settings.items:
+        refuse_sentences(staged.sentences, staged.lists)
     connection.run("add/stage")
     several_turns = False
     for keys in staged.keys():  # noqa: SIM118
@@ -68,43 +75,44 @@ def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
             f"The id {name!r} comes twice with different texts ({first} and {second}). "
             "Choose a column that is unique for --id, or leave it out."
         )
-    with connection.tables(synced=arrays.table(source=_synced_sources(connection, policy))):
-        connection.run("add/plan")
+    if policy.protected == "files":
+        _refuse_different_files(connection)
+    synced: list[str] = []
+    notes: list[str] = []
+    if policy.synced:
+        synced, notes = synced_sources(connection, policy.synced, policy.folder)
+    with connection.tables(synced=arrays.table(source=arrays.strings(synced))):
+        connection.run("add/plan", documents=all_documents(connection))
         _refuse_other_reading(connection)
+        if policy.protected == "events":
+            refuse_lost_events(connection, staged)
     if collision := connection.value("SELECT min(id) FROM plan WHERE collides"):
         raise InputError(f"The id {collision!r} names both a record and a piece of a split record.")
-    notes = _judge_duplicates(connection, policy.duplicates)
+    notes += _judge_duplicates(connection, policy.duplicates)
     added, replaced, unchanged, empty, skipped, *rest = connection.run("add/summary").fetchall()[0]
-    for number, example in connection.run("add/overruled").fetchall() if several_turns else ():
-        replaced += number
-        notes += (
-            f"Ids that have different texts in different stores: {number:,}, such as {example!r}. "
-            "The last store's text holds.",
-        )
     repeats = staged.rows - added - replaced - unchanged - empty - skipped
+    for number, example in connection.run("add/overruled").fetchall() if repeats else ():
+        replaced += number
+        repeats -= number
+        notes.append(
+            f"Rows overruled by a later one with the same id but other text or metadata: "
+            f"{number:,}, such as {example!r}."
+        )
     written = np.zeros(staged.rows, bool)
     query = "SELECT position FROM plan WHERE action IN ('new', 'rewrite')"
     written[arrays.to_numpy(connection.arrow(query)[0])] = True
     removed, relabelled, deleted = rest
     counts = (added, replaced, unchanged + repeats, empty, skipped, removed, relabelled, deleted)
-    return Plan(*counts, written, notes)
+    return Plan(*counts, written, tuple(notes))
 
 
-def _synced_sources(connection: Connection, policy: Policy) -> object:
-    if not policy.synced:
-        return arrays.strings([])
-
-    def locate(source: str) -> Path:
-        return Path(os.path.normpath(policy.folder / source))
-
-    folders = [locate(origin) for origin in policy.synced if origin.endswith("/")]
-    sources = connection.execute("SELECT DISTINCT source FROM _store.all_documents").fetchall()
-    return arrays.strings(
-        source
-        for (source,) in sources
-        if source in policy.synced
-        or (not source.startswith("<") and any(map(locate(source).is_relative_to, folders)))
-    )
+def _refuse_different_files(connection: Connection) -> None:
+    for number, path in connection.run("add/different_files").fetchall():
+        raise InputError(
+            f"Files that have one path but different texts in the stores: {number:,}, such as "
+            f"{path}. To keep both, move each store into a folder of its own. If they are versions "
+            "of one file, let the last store's hold with --replace."
+        )
 
 
 def _refuse_other_reading(connection: Connection) -> None:

@@ -6,11 +6,11 @@ from numbers import Number
 
 from embedstore import arrays
 from embedstore.counting.tables import settle
+from embedstore.database.conditions import select_documents
 from embedstore.database.file import Database
-from embedstore.database.metadata import select_documents
 from embedstore.errors import UsageError
-from embedstore.ingest.readers.python import as_text
 from embedstore.ingest.writing import delete_selected
+from embedstore.tokenizer.values import as_text
 
 _SHOWN_IDS = 10
 

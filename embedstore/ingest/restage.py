@@ -1,6 +1,5 @@
 """Add stored documents again: to their own store under new settings, or to another store."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -11,8 +10,9 @@ import pyarrow as pa
 
 from embedstore import arrays
 from embedstore.counting.tables import settle
+from embedstore.database import metadata
 from embedstore.database.connection import Connection
-from embedstore.database.documents import read_documents
+from embedstore.database.documents import added_columns, read_documents
 from embedstore.database.file import Database
 from embedstore.database.schema import apply_settings
 from embedstore.database.sets import document_tables
@@ -20,6 +20,7 @@ from embedstore.database.statements import statement
 from embedstore.errors import StoreError, UsageError
 from embedstore.ingest.add import Addition, AddReport, spooled
 from embedstore.ingest.prepare import Step, prepare
+from embedstore.ingest.readers.paths import relative_source
 from embedstore.ingest.staging import Staged
 from embedstore.ingest.writing import insert_documents
 from embedstore.settings import CountSettings
@@ -63,6 +64,7 @@ def rebuild(database: Database, **options: Unpack[CountOptions]) -> CountSetting
             with database.progress.task("Writing", staged.rows) as advance:
                 insert_documents(connection, steps, advance)
                 settle(connection, resources)
+            metadata.recount(connection)
     return settings
 
 
@@ -82,15 +84,14 @@ def merge(addition: Addition, others: Sequence[Database]) -> AddReport:
             with database.progress.task(f"Reading {other.name}"), other.read() as connection:
                 _require_same(settings, connection.info().settings, first.name, other.name)
                 for rows in _stored_rows(connection):
-                    staged.add(_moved(rows, other, database.path.parent), turn)
+                    staged.add(_moved(rows, other, database.path), turn)
 
     return addition.run(fill, settings)
 
 
 def _stored_rows(connection: Connection) -> Iterable[pa.Table]:
-    return read_documents(
-        connection, statement("maintain/staged_columns"), "true", _TOKENS_PER_READ
-    )
+    columns = statement("maintain/staged_columns", added=added_columns(connection))
+    return read_documents(connection, columns, "true", _TOKENS_PER_READ)
 
 
 def _require_same(ours: CountSettings, theirs: CountSettings, name: str, other: str) -> None:
@@ -105,13 +106,14 @@ def _require_same(ours: CountSettings, theirs: CountSettings, name: str, other: 
         raise StoreError(f"The settings differ: {'; '.join(differences)}. Rebuild one to match.")
 
 
-def _moved(rows: pa.Table, other: Database, folder: Path) -> pa.Table:
+def _moved(rows: pa.Table, other: Database, store: Path) -> pa.Table:
     """Make paths relative to the new store's folder, and the ids that follow from them too."""
+    names = set(rows.filter(rows["named"])["source"].unique().to_pylist())
 
     def move(source: str) -> str:
-        if source.startswith("<"):
+        if source.startswith("<") or source in names:
             return source
-        return Path(os.path.relpath(other.path.parent / source, folder)).as_posix()
+        return relative_source(other.path.parent / source, store)
 
     known, positions = encode(arrays.whole(rows["source"]))
     sources = arrays.strings(map(move, known.to_pylist())).take(arrays.to_arrow(positions))

@@ -12,6 +12,17 @@ MAX_DOCUMENT_BYTES = 256 * 2**20
 BATCH_BYTES = 8 * 2**20
 FORMATS = ("text", "csv", "tsv", "json", "jsonl", "parquet", "excel")
 
+_TABLES = {"csv", "tsv", "json", "jsonl", "parquet", "excel", "Python's values", "a query"}
+_FORMATS_BY_OPTION = {
+    "text": _TABLES,
+    "id": _TABLES,
+    "format": set(FORMATS),
+    "encoding": {"text", "csv", "tsv", "json", "jsonl"},
+    "delimiter": {"csv", "tsv"},
+    "quotes": {"csv", "tsv"},
+    "sheet": {"excel"},
+}
+
 Split = Literal["line", "paragraph", "file"]
 
 # given: the user's own id. path: a file's path. content: source, text and which copy of it.
@@ -24,6 +35,7 @@ ROWS = pa.schema(
         ("piece", pa.int32()),  # 1, 2, ... within a split record that has an id; otherwise null
         ("text", pa.large_string()),  # valid UTF-8; null if empty or if `tokens` is given
         ("tokens", pa.large_list(pa.large_string())),  # null unless the row came as a list
+        ("events", pa.large_list(pa.large_string())),  # a mark for each token of a group
         ("metadata", pa.large_string()),  # a JSON object, or null
         ("source", pa.large_string()),  # the file, relative to the store's folder, or the origin
         ("row", pa.int64()),  # the line or row in the source, from 1, for messages
@@ -41,6 +53,8 @@ class Batch:
     """What the user named: `posts.csv`, `posts/`, `<stdin>`, `<python>` or `<sql ...>`."""
     split: Split
     """`file` if records were left whole."""
+    named: bool = False
+    """Whether the rows' source is a name that the user gave."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +84,12 @@ class ReadOptions:
         if self.delimiter is not None and len(self.delimiter) != 1:
             raise UsageError(f"The delimiter must be one character, not {self.delimiter!r}.")
 
+    def refuse_unused(self, formats: set[str]) -> None:
+        """An option that had no effect on any of the `formats` read was probably a mistake."""
+        for name, needed in _FORMATS_BY_OPTION.items():
+            if formats and getattr(self, name) not in (None, ()) and not formats & needed:
+                raise UsageError(f"--{name} does not apply to {' or '.join(sorted(formats))}.")
+
 
 @dataclass
 class ReadLog:
@@ -79,11 +99,23 @@ class ReadLog:
     """Every origin that was read, even one without rows. A folder's ends in a slash."""
     notes: list[str] = field(default_factory=list)
     """How the input was read, as sentences for the user."""
-    skipped_files: int = 0
-    blank_files: list[str] = field(default_factory=list)
-    """Tables without even a header, as a failed export leaves them."""
+    formats: set[str] = field(default_factory=set)
+    """Those of the files that were read."""
+    skipped: list[str] = field(default_factory=list)
+    """What a folder holds but was not read, as the store would remember it."""
+    blank: dict[str, str] = field(default_factory=dict)
+    """Sources without even a header, as a failed export leaves them, and their given names."""
+    empty_folders: list[str] = field(default_factory=list)
     baskets: bool = False
     """Whether the rows came from a list column or `group`, which makes a new store hold items."""
+
+    def extend(self, other: "ReadLog") -> None:
+        self.origins += other.origins
+        self.formats |= other.formats
+        self.blank |= other.blank
+        self.baskets |= other.baskets
+        for note in other.notes:
+            self.note(note)
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes and len(self.notes) < 20:

@@ -1,6 +1,7 @@
 """Take in all of the input before the store is touched."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,23 @@ import pyarrow.compute as pc
 
 from embedstore import arrays
 from embedstore.database.statements import statement
-from embedstore.errors import InputError
 from embedstore.ingest.rows import Batch
 from embedstore.ingest.spool import Spool
 from embedstore.resources import Resources
+from embedstore.tokenizer import values
 from embedstore.tokenizer.tokenizer import select
 
-CONTENT = ["text", "separator", "source", "source_row", "metadata", "identity", "split"]
+CONTENT = [
+    "text",
+    "separator",
+    "source",
+    "source_row",
+    "metadata",
+    "identity",
+    "split",
+    "named",
+    "events",
+]
 """The columns that go into the store as they are."""
 
 _MEMORY_SHARE = 0.04
@@ -32,6 +43,8 @@ class Staged:
     def __init__(self, folder: Path, resources: Resources) -> None:
         self.rows = 0
         self.bytes = 0
+        self.lists = self.sentences = 0
+        """Rows that came as lists of tokens, and those of them that seem to hold sentences."""
         self._tables: Spool[pa.Table] = Spool(folder, resources.spare * _MEMORY_SHARE)
         self._keys: Spool[pa.Table] = Spool(folder, resources.spare * _MEMORY_SHARE)
         self._chunk_bytes = min(resources.spare * _CHUNK_SHARE, _MAX_CHUNK_BYTES)
@@ -41,10 +54,19 @@ class Staged:
         labels = {"identity": batch.identity, "split": batch.split, "origin": batch.origin}
         for name, label in labels.items():
             rows = rows.append_column(name, pa.repeat(arrays.strings([label])[0], len(rows)))
-        text, separator = rows["text"], pa.nulls(len(rows), pa.large_string())
+        named = arrays.to_arrow(np.ones(len(rows), bool)) if batch.named else None
+        rows = rows.append_column("named", named or pa.nulls(len(rows), pa.bool_()))
         if rows["tokens"].null_count < len(rows):
-            text, separator = _join_tokens(rows)
-        rows = rows.drop_columns(["text", "tokens"])
+            self.add_lists(rows.drop_columns("text"))
+        else:
+            self.add(rows.append_column("separator", pa.nulls(len(rows), pa.large_string())))
+
+    def add_lists(self, rows: pa.Table) -> None:
+        """As `add`, with `tokens` in the place of `text` and `separator`."""
+        text, separator = values.joined(arrays.whole(rows["tokens"]), partial(place, rows))
+        sentences, lists = values.count_sentences(text, separator)
+        self.sentences += sentences
+        self.lists += lists
         self.add(rows.append_column("text", text).append_column("separator", separator))
 
     def add(self, rows: pa.Table, turn: int = 0) -> None:
@@ -76,6 +98,13 @@ class Staged:
     def keys(self) -> Iterator[pa.Table]:
         """Every column but the text."""
         return iter(self._keys)
+
+    def tables(self) -> Iterator[pa.Table]:
+        """Every column."""
+        for content, keys in zip(self._tables, self._keys, strict=True):
+            yield keys.append_column("text", content["text"]).append_column(
+                "separator", content["separator"]
+            )
 
     def chunks(self, wanted: np.ndarray) -> Iterator[pa.Table]:
         """`CONTENT`, `digest` and `position` of the rows marked, a countable amount at a time."""
@@ -109,27 +138,3 @@ def place(rows: pa.Table, index: int | np.integer) -> str:
     """Where a row came from, for a message."""
     row = rows["source_row"][index].as_py()
     return str(rows["source"][index].as_py()) + ("" if row is None else f", row {row}")
-
-
-def _join_tokens(rows: pa.Table) -> tuple[pa.Array, pa.Array]:
-    """Each list as a text, and its separator: a space, unless one of its tokens has a space."""
-    space, mark = arrays.strings([" ", "\x1f"])
-    lists = arrays.whole(rows["tokens"])
-    tokens, owners = lists.flatten(), arrays.to_numpy(pc.list_parent_indices(lists))
-    filled = arrays.to_numpy(
-        pc.and_kleene(tokens.is_valid(), pc.binary_length(tokens).cast(pa.bool_()))
-    )
-    if not filled.all():
-        tokens, owners = tokens.filter(arrays.to_arrow(filled)), owners[filled]
-    offsets = np.searchsorted(owners, np.arange(len(rows) + 1))
-    marked, sizes = pc.binary_join(arrays.lists(offsets, tokens), mark), np.diff(offsets)
-    for row in np.flatnonzero(
-        arrays.to_numpy(pc.count_substring(marked, "\x1f")) >= np.maximum(sizes, 1)
-    ):
-        raise InputError(f"{place(rows, row)}: a token holds the control character U+001F.")
-    spaced = pc.match_substring(marked, " ")
-    texts = pc.if_else(spaced, marked, pc.binary_join(arrays.lists(offsets, tokens), space))
-    separators = pc.if_else(spaced, mark, space)
-    return texts, pc.if_else(
-        arrays.to_arrow(sizes > 0), separators, pa.nulls(len(rows), space.type)
-    )

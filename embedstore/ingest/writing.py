@@ -8,6 +8,7 @@ import pyarrow as pa
 from embedstore import arrays
 from embedstore.counting.counts import Counts, count_in_parts
 from embedstore.counting.tables import apply_counts
+from embedstore.database import metadata
 from embedstore.database.connection import Connection
 from embedstore.database.documents import DOCUMENT_TABLES, SELECTED, name_tokens, read_documents
 from embedstore.database.sets import document_tables
@@ -37,6 +38,8 @@ def delete_selected(connection: Connection, resources: Resources) -> None:
     """Subtract and delete the documents in the temporary table `selected`."""
     for counts in recount(connection, SELECTED, resources):
         apply_counts(connection, -counts)
+    removed = f"SELECT metadata, -1 AS documents FROM _store.all_documents WHERE {SELECTED}"
+    metadata.record_change(connection, removed)
     for table in (*DOCUMENT_TABLES, *document_tables(connection)):
         connection.execute(f"DELETE FROM {table} WHERE {SELECTED}")
     _record_change(connection, connection.value("SELECT count(*) FROM selected"))

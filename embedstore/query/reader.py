@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+from uuid import UUID
 
 import duckdb
 
@@ -27,12 +28,21 @@ class Rows(list[tuple[Any, ...]]):
     columns: tuple[str, ...] = ()
 
 
+class _Loaded(NamedTuple):
+    """A set's vectors, and the state of the store in which they were last found current."""
+
+    vectors: "Vectors"
+    version: object
+    signature: object
+    stamp: UUID
+
+
 class Reader:
     """Each method takes `vectors=NAME` to use another set than the default one."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._snapshots: dict[str, tuple[object, object, Vectors]] = {}
+        self._snapshots: dict[str, _Loaded] = {}
         self._indexes: dict[str, tuple[object, DocumentIndex]] = {}
 
     @property
@@ -70,6 +80,8 @@ class Reader:
                 hint = "\nTo change the store, use --write." * ("read-only" in str(error))
                 raise QueryError(f"{error}{hint}") from error
             rows.columns = tuple(column[0] for column in result.description or ())
+            if write:  # it may have edited any set's table
+                connection.execute("UPDATE _store.vector_sets SET stamp = uuid()")
         return rows
 
     def tokenize(self, text: str) -> list[str]:
@@ -81,9 +93,9 @@ class Reader:
     def vectors(self, name: str | None = None) -> "Vectors":
         """The set's current vectors, as an immutable snapshot."""
         name = set_name(name)
-        signature, _, snapshot = self._snapshots.get(name, (None, None, None))
-        if snapshot is not None and signature == self.database.signature():
-            return snapshot
+        loaded = self._snapshots.get(name)
+        if loaded and loaded.signature == self.database.signature():
+            return loaded.vectors
         with self.database.read() as connection:
             return self.vectors_at(connection, name)
 
@@ -92,14 +104,17 @@ class Reader:
         from embedstore.database.vectors import read_vectors
         from embedstore.query.vectors import Vectors
 
-        settings = connection.info().settings
-        version = require_set(connection, name, self.database.name).stamp, settings
-        _, known, snapshot = self._snapshots.get(name, (None, None, None))
-        if snapshot is None or known != version:
+        info, loaded = connection.info(), self._snapshots.get(name)
+        version = require_set(connection, name, self.database.name).stamp, info.settings
+        # Our own writes renew the store's stamp. A stock client's leave it, and may touch anything.
+        edited = loaded and loaded.stamp == info.stamp and loaded.signature != connection.signature
+        if loaded and loaded.version == version and not edited:
+            snapshot = loaded.vectors
+        else:
             stored = read_vectors(connection, name)
-            extras = settings, self.database.resources, partial(_explain, self.database, name)
+            extras = info.settings, self.database.resources, partial(_explain, self.database, name)
             snapshot = Vectors(stored.words, stored.matrix, stored.counts, *extras)
-        self._snapshots[name] = self.database.signature(), version, snapshot
+        self._snapshots[name] = _Loaded(snapshot, version, connection.signature, info.stamp)
         return snapshot
 
     def __getitem__(self, words: str | int | Iterable[str | int]) -> "Floats":
@@ -182,11 +197,11 @@ class Reader:
         with self.database.read() as connection:
             snapshot = self.vectors_at(connection, name)
             query = snapshot.text_vector(text)
-            stamp, index = self._indexes.get(name, (None, None))
-            if index is None or stamp != connection.info().stamp:
+            signature, index = self._indexes.get(name, (None, None))
+            if index is None or signature != connection.signature:
                 chosen = require_set(connection, name, self.database.name)
                 index = build_index(connection, chosen, snapshot, resources)
-                self._indexes[name] = connection.info().stamp, index
+                self._indexes[name] = connection.signature, index
             return search(connection, index, snapshot, query, k, where, resources)
 
     def _among(

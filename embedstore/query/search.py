@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from embedstore import arrays
 from embedstore.averages import frequency_weights
+from embedstore.database.conditions import select_documents
 from embedstore.database.connection import Connection
-from embedstore.database.metadata import select_documents
 from embedstore.database.sets import VectorSet, document_table
 from embedstore.database.vectors import document_vectors, vector_matrix
 from embedstore.query.passages import passage

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from embedstore.resources import Resources, slices
 from embedstore.settings import CountSettings
 from embedstore.settings.base import check_choice, check_range
 from embedstore.tokenizer import Tokenizer
+from embedstore.tokenizer.values import as_text
 
 Floats = NDArray[np.float32]
 Term = str | int | ArrayLike
@@ -71,9 +73,9 @@ class Vectors:
 
     def __getitem__(self, words: str | int | Iterable[str | int]) -> Floats:
         """A word's vector, or a matrix for a list of words."""
-        if isinstance(words, str | int | np.integer):
+        if _is_word(words):
             return self.matrix[self.index(words)]  # type: ignore[no-any-return]
-        return self.matrix[self._known_rows(words)]
+        return self.matrix[self._known_rows(words)]  # type: ignore[arg-type]
 
     @property
     def dim(self) -> int:
@@ -87,12 +89,12 @@ class Vectors:
 
     def index(self, word: object) -> int:
         """A word's row."""
-        row = self._rows.get(str(word))
+        row = self._rows.get(as_text(word))
         return int(self._known_rows([word])[0]) if row is None else row
 
     def rows(self, words: Iterable[object]) -> NDArray[np.int64]:
         """Each word's row, or -1."""
-        given = [str(word) for word in words]
+        given = [as_text(word) for word in words]
         rows = np.array([self._rows.get(word, -1) for word in given], np.int64)
         if len(missing := np.flatnonzero(rows < 0)):
             spelled = Tokenizer(self.settings).normalize([given[at] for at in missing])
@@ -232,7 +234,7 @@ class Vectors:
         given = [words] if isinstance(words, str) else list(words)
         rows = self.rows(given)
         if (rows < 0).any():
-            word = str(given[int(np.argmin(rows))])
+            word = as_text(given[int(np.argmin(rows))])
             raise UnknownWordError(self._unknown(Tokenizer(self.settings).normalize([word])[0]))
         return rows
 
@@ -269,7 +271,7 @@ class Vectors:
 
 
 def _is_word(term: object) -> bool:
-    return isinstance(term, str | int | np.integer)
+    return isinstance(term, str | Real)
 
 
 def _terms(terms: Any) -> list[Term]:

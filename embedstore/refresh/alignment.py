@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from embedstore import arrays
 from embedstore.nearest import nearest_many
@@ -31,12 +32,18 @@ def without_zeros(fit: Fit) -> Fit:
         return fit
     names = ", ".join(fit.words[at] for at in np.flatnonzero(~good)[:3])
     notice = f"No vector for words without usable contexts: {(~good).sum():,}, such as {names}."
+    return replace(keeping(fit, good), notices=(*fit.notices, notice))
+
+
+def keeping(fit: Fit, kept: NDArray[np.bool_]) -> Fit:
+    """Only the words that are marked."""
+    if kept.all():
+        return fit
     return replace(
         fit,
-        words=[word for word, keep in zip(fit.words, good, strict=True) if keep],
-        vectors=fit.vectors[good],
-        word_state={name: rows[good[: len(rows)]] for name, rows in fit.word_state.items()},
-        notices=(*fit.notices, notice),
+        words=[word for word, keep in zip(fit.words, kept, strict=True) if keep],
+        vectors=fit.vectors[kept],
+        word_state={name: rows[kept[: len(rows)]] for name, rows in fit.word_state.items()},
     )
 
 

@@ -15,9 +15,10 @@ from embedstore.database.vectors import read_vectors, write_document_vectors
 from embedstore.errors import NoVectorsError
 from embedstore.refresh import alignment, saved
 from embedstore.refresh.corpus import read_corpus
-from embedstore.refresh.interface import Fit
+from embedstore.refresh.interface import Corpus, Fit
 from embedstore.refresh.memory import require_memory
 from embedstore.refresh.methods import METHODS
+from embedstore.refresh.svd import too_small
 from embedstore.settings import RefreshSettings
 
 _FOLD_SHARE = 0.25
@@ -39,7 +40,7 @@ class Job:
             self._started = datetime.now(UTC).replace(tzinfo=None)
             self._info, self._old = connection.info(), vector_sets(connection).get(self._name)
             self._documents, self._tokens = connection.run("refresh/corpus_size").fetchall()[0]
-            if not self._documents:
+            if not (self._documents or connection.value("FROM unigrams LIMIT 1")):
                 raise NoVectorsError(f"{database.name} is empty. Add documents first, with add.")
             require_free_tables(connection, self._name, self._old, settings)
             require_memory(connection, settings, database.resources)
@@ -51,10 +52,7 @@ class Job:
                 database.progress,
             )
             if not (self._corpus.words and self._corpus.total):
-                raise NoVectorsError(
-                    f"No word among others reaches the minimum count of {settings.min_count}. "
-                    "Add more text, or lower --min-count."
-                )
+                raise NoVectorsError(_why_no_words(self._corpus, settings))
             self._previous = None
             if self._old and self._old.settings.method == settings.method and not self._reset_axes:
                 self._previous = saved.load_fit(connection, self._name)
@@ -65,9 +63,7 @@ class Job:
             fit = alignment.without_zeros(self._method.fit(self._corpus, settings, previous))
             self._corpus = replace(self._corpus, matrix=None, tokens=None)
             if not fit.words:
-                raise NoVectorsError(
-                    "The corpus is too small. Add more text, or lower --min-count."
-                )
+                raise too_small(settings)
             if (dim := fit.vectors.shape[1]) < settings.dim:
                 limit = (
                     "--basis-words allows" if dim == settings.basis_words else "The corpus carries"
@@ -76,10 +72,9 @@ class Job:
             with self._database.progress.task("Aligning"):
                 return self._oriented(fit)
 
-    def save(self, fit: Fit) -> bool:
-        """False if a refresh that read the store later has saved already."""
+    def save(self, fit: Fit) -> str | None:
+        """None once saved. Otherwise, what happened meanwhile that these vectors must not undo."""
         database, name, info = self._database, self._name, self._info
-        counts = self._corpus.counts[arrays.positions(fit.words, self._corpus.words)]
         self._previous = None
         record: dict[str, Any] = {
             "name": name,
@@ -97,13 +92,21 @@ class Job:
             latest = vector_sets(connection).get(name)
             ours = info.revision, self._started
             if latest and latest != self._old and (latest.revision, latest.started_at) > ours:
-                return False
+                return "A newer refresh finished first. Its vectors stay."
+            if self._old and not latest:
+                return "The set was dropped meanwhile, and stays so."
             require_free_tables(connection, name, latest, self._settings)
-            saved.save_fit(connection, name, fit, counts, self._moves)
+            moves = self._moves
+            if connection.info().revision != info.revision:
+                fit, moves = _without_removed_words(connection, fit, moves)
+            if not fit.words:
+                return "All its words were removed meanwhile. Refresh again."
+            counts = self._corpus.counts[arrays.positions(fit.words, self._corpus.words)]
+            saved.save_fit(connection, name, fit, counts, moves)
             connection.run("refresh/record", record)
             self._save_documents(connection, latest)
             settle(connection, database.resources, _FOLD_SHARE)
-        return True
+        return None
 
     def _oriented(self, fit: Fit) -> Fit:
         previous, dim = self._previous, fit.vectors.shape[1]
@@ -133,6 +136,27 @@ class Job:
             write_document_vectors(connection, self._name, vectors, self._database.resources)
         elif old and old.settings.documents:
             connection.execute(f"DROP TABLE IF EXISTS {document_table(self._name)}")
+
+
+def _why_no_words(corpus: Corpus, settings: RefreshSettings) -> str:
+    if corpus.total:
+        return (
+            f"No word reaches the minimum count of {settings.min_count}. "
+            "Add more text, or lower --min-count."
+        )
+    return (
+        "No document has two tokens, so no word has a context. "
+        "To see how text is cut up, use add --dry-run."
+    )
+
+
+def _without_removed_words(
+    connection: Connection, fit: Fit, moves: list[alignment.Move]
+) -> tuple[Fit, list[alignment.Move]]:
+    """A word that was erased while the vectors were computed must not come back with them."""
+    present = set(connection.arrow("SELECT word FROM _store.all_words")[0].to_pylist())
+    fit = alignment.keeping(fit, np.array([word in present for word in fit.words]))
+    return fit, [move for move in moves if present >= {move.word, *move.gained, *move.lost}]
 
 
 def _noted(fit: Fit, notice: str) -> Fit:

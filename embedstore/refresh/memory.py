@@ -1,9 +1,11 @@
 """Say before a refresh starts whether it fits in the memory limit."""
 
 from embedstore.database.connection import Connection
+from embedstore.database.statements import statement
 from embedstore.errors import EmbedstoreError
 from embedstore.resources import PROGRAM_BYTES, Resources
 from embedstore.settings import RefreshSettings
+from embedstore.settings.refreshing import NEED_DOCUMENTS
 
 _CANDIDATE_COUNTS = (10, 20, 50, 100, 200, 500, 1000, 10_000)
 
@@ -16,8 +18,9 @@ def require_memory(connection: Connection, settings: RefreshSettings, resources:
         return  # even if every stored pair were kept
 
     def needed(min_count: int) -> float:
-        pairs = connection.run("refresh/kept_pairs", {"min_count": min_count}).fetchall()[0][0]
-        return _needed(connection, settings, min_count, pairs)
+        current = statement("refresh/current_pairs")  # a pair may have many rows not yet folded
+        kept = connection.run("refresh/kept_pairs", {"min_count": min_count}, pairs=current)
+        return _needed(connection, settings, min_count, kept.fetchall()[0][0])
 
     if (now := needed(settings.min_count)) <= resources.memory:
         return
@@ -45,7 +48,7 @@ def _needed(connection: Connection, settings: RefreshSettings, min_count: int, p
         per_cell, copies = per_cell + 24, 9
     elif settings.method == "hellinger" or settings.smoothing != 1 or settings.solver == "exact":
         per_cell += 16
-    elif settings.method in ("hal", "lsa", "word2vec-sg", "word2vec-cbow"):
+    elif settings.method in NEED_DOCUMENTS:
         building = tokens * 32 + (cells * 80 if settings.method == "hal" else 0)
     using = cells * per_cell + max(8 * basis + vectors, copies * vectors + basis)
     return float(PROGRAM_BYTES + max(building + vectors, using))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from embedstore.database.file import Database
-from embedstore.database.sets import vector_sets
+from embedstore.database.sets import vector_sets, vector_table
 from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import RefreshOptions
 
@@ -15,7 +15,7 @@ class RefreshReport:
     vectors: str
     """The set's name."""
     outcome: str
-    """`cold`, `warm`, `unchanged`, or `superseded` if a newer refresh finished first."""
+    """`cold`, `warm`, `unchanged`, or `superseded` if a change meanwhile left nothing to save."""
     words: int
     dim: int
     method: str
@@ -34,7 +34,8 @@ def refresh(
         if current and not reset_axes:
             query = "SELECT words, dim FROM refreshes WHERE vectors = ? ORDER BY refreshed_at DESC"
             words, dim = connection.execute(query, [name]).fetchone() or (0, 0)
-            return RefreshReport(name, "unchanged", words, dim, settings.method, 0.0)
+            if words == connection.value(f"SELECT count(*) FROM {vector_table(name)}"):
+                return RefreshReport(name, "unchanged", words, dim, settings.method, 0.0)
 
     from embedstore.refresh.job import Job
 
@@ -42,7 +43,7 @@ def refresh(
     job.read()
     fit = job.compute()
     outcome, notices = "warm" if job.warm else "cold", fit.notices
-    if not job.save(fit):
-        outcome, notices = "superseded", ("A newer refresh finished first. Its vectors stay.",)
+    if reason := job.save(fit):
+        outcome, notices = "superseded", (reason,)
     seconds, dim = time.perf_counter() - clock, fit.vectors.shape[1]
     return RefreshReport(name, outcome, len(fit.words), dim, settings.method, seconds, notices)

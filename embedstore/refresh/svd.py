@@ -97,16 +97,20 @@ def factorize(
     squares = np.where(squares > squares[0] * _NEGLIGIBLE**2, squares, 0)
     strengths, dim = np.sqrt(squares), min(settings.dim, int(np.count_nonzero(squares > 1e-10)))
     if not dim:
-        raise NoVectorsError(
-            "The corpus is too small: its words have no contexts that tell them apart. "
-            "Add more text, or lower --min-count."
-        )
+        raise too_small(settings)
     with corpus.progress.task("Projecting"):
         right = basis[:, :dim]
         if matrix.columns_per_word != 1:
             right = block.transposed_times((right / strengths[:dim]).astype(np.float32))
         coordinates = block.times(right, slice(None))
     return Factors(_reach_the_rest(coordinates, matrix), strengths, basis)
+
+
+def too_small(settings: RefreshSettings) -> NoVectorsError:
+    advice = "Add more text, or lower --min-count" if settings.min_count > 1 else "Add more text"
+    return NoVectorsError(
+        f"The corpus is too small: its words have no contexts that tell them apart. {advice}."
+    )
 
 
 class _Block:

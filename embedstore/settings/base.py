@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from numbers import Integral, Real
 from typing import Any, Self
 
 from embedstore.errors import UsageError
@@ -12,13 +13,22 @@ from embedstore.errors import UsageError
 class Settings:
     """A frozen record of plain values."""
 
+    def __post_init__(self) -> None:
+        """Turn numpy's scalars, as a parameter search gives them, into Python's."""
+        for field in fields(self):
+            value = getattr(self, field.name)
+            value = value.item() if hasattr(value, "item") else value
+            if field.type is bool and value not in (True, False):
+                raise UsageError(f"{field.name} must be True or False, not {value!r}.")
+            object.__setattr__(self, field.name, value)
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        fields = json.loads(text).items()
-        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in fields})
+        values = json.loads(text).items()
+        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in values})
 
     def differences(self, other: Self) -> dict[str, tuple[Any, Any]]:
         """Map the name of each setting that differs to its value here and in `other`."""
@@ -31,14 +41,14 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
-def check_range(name: str, value: object, low: int, high: int | None = None) -> None:
+def check_range(name: str, value: Any, low: int, high: int | None = None) -> None:
     """Require a whole number from `low` to `high`."""
-    whole = isinstance(value, int) and not isinstance(value, bool)
-    if not (whole and isinstance(value, int) and low <= value <= (value if high is None else high)):
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (whole and value >= low and (high is None or value <= high)):
         bounds = f"at least {low}" if high is None else f"from {low} to {high:,}"
         raise UsageError(f"{name} must be a whole number {bounds}, not {value!r}.")
 
 
-def check_number(name: str, value: object, low: float, high: float) -> None:
-    if not (isinstance(value, int | float) and low <= value <= high):
+def check_number(name: str, value: Any, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low <= float(value) <= high):
         raise UsageError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")

@@ -9,6 +9,7 @@ from typing import Literal, Self, TypedDict, Unpack
 
 from embedstore.errors import InputError, UsageError
 from embedstore.settings.base import Settings, check_choice, check_range
+from embedstore.settings.patterns import for_all_alphabets
 from embedstore.settings.stopwords import ENGLISH
 from embedstore.textfiles import read_lines
 
@@ -24,6 +25,7 @@ MAX_TOKEN_LENGTH = 100
 MAX_ITEM_LENGTH = 1000
 """Characters in a token that is taken as given."""
 
+_LISTS = ("stopwords", "phrases")
 _MAX_EXACT_DISTANCE = 22
 _BASKET_SCALE = 720_720 * 2**12
 
@@ -59,8 +61,12 @@ class CountSettings(Settings):
     keep_case: bool = False
     stopwords: tuple[str, ...] = ()
     phrases: tuple[str, ...] = ()
+    lists_ignore_case: bool = False
+    """Whether stop words and phrases match in any case although case is kept. They do if they come
+    from a time when it was not, since they were lower-cased then."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_range("left", self.left, 0, MAX_WINDOW)
         check_range("right", self.right, 0, MAX_WINDOW)
         check_choice("weighting", self.weighting, WEIGHTINGS)
@@ -93,6 +99,18 @@ class CountSettings(Settings):
             given = {"baskets": False, "left": window, "right": window, **given}
         if "tokenizer" in given:
             given.setdefault("pattern", "")
+        if pattern := options.get("pattern"):
+            given["pattern"] = for_all_alphabets(pattern)
+        if (
+            given.get("baskets", self.baskets)
+            and given.get("weighting", self.weighting) != self.weighting
+        ):
+            raise UsageError("A basket has no distances to weigh. Give a numeric --window too.")
+        carried_over = any(getattr(self, name) and name not in given for name in _LISTS)
+        given["lists_ignore_case"] = bool(
+            given.get("keep_case", self.keep_case)
+            and (self.lists_ignore_case or (carried_over and not self.keep_case))
+        )
         if (stopwords := options.get("stopwords")) is not None:
             given["stopwords"] = _read_stopwords(stopwords)
         if (phrases := options.get("phrases")) is not None:

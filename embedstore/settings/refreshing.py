@@ -10,11 +10,14 @@ METHODS = (
     *("soft-pmi", "pmi", "ppmi", "counts", "hal", "coals", "hellinger", "lsa", "glove"),
     *("word2vec-sg", "word2vec-cbow"),
 )
+NEED_DOCUMENTS = ("hal", "lsa", "word2vec-sg", "word2vec-cbow")
+"""The methods that read the documents' tokens. The others need only the counts."""
 SOLVERS = ("fast", "exact")
 SCALES = ("none", "sqrt", "log", "cap")
 MAX_DIM = 4096
 DEFAULT_SUBWORDS = 2.0
 
+_WITHOUT_SVD = ("glove", "word2vec-sg", "word2vec-cbow")
 _ONLY_FOR = {
     "subwords": "soft-pmi",
     "polish": "soft-pmi",
@@ -60,6 +63,7 @@ class RefreshSettings(Settings):
     """Whether each refresh also writes a table of document vectors."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_range("dim", self.dim, 1, MAX_DIM)
         check_range("min_count", self.min_count, 1)
         check_range("basis_words", self.basis_words, 2)
@@ -83,6 +87,10 @@ class RefreshSettings(Settings):
                 if given.get(name) and given[name] != default:
                     raise UsageError(f"{name} is a setting of the method {owner}, not of {method}.")
                 given[name] = default
+        if method in _WITHOUT_SVD:
+            for name in ("solver", "basis_words"):
+                if given.get(name, getattr(self, name)) != getattr(self, name):
+                    raise UsageError(f"{name} is a setting of an SVD, and {method} has none.")
         return replace(self, **given)  # type: ignore[arg-type]
 
     def subword_weight(self, items: bool) -> float:

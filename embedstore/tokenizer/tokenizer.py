@@ -1,9 +1,10 @@
 """Run the tokeniser's SQL over columns of text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import duckdb
@@ -19,10 +20,12 @@ from embedstore.errors import QueryError, UsageError, require
 from embedstore.resources import Resources, balanced_slices
 from embedstore.settings import CountSettings
 from embedstore.settings.counting import MAX_PHRASES, MAX_TOKEN_LENGTH
+from embedstore.tokenizer import values
 from embedstore.tokenizer.tokens import Tokens, encode
 
 _BULK_BYTES = 2**18
 _TASK_BYTES = 2**22
+_ONE_COLUMN = "Give texts or lists of tokens: one column, not whole records."
 
 
 @dataclass(frozen=True)
@@ -51,27 +54,42 @@ class Tokenizer:
         if self.settings.phrases:
             from embedstore.tokenizer.phrases import join_phrases
 
-            tokens = join_phrases(tokens, self.settings.phrases)
+            tokens = join_phrases(tokens, self.settings.phrases, self._as_listed(tokens.words))
         if self.settings.stopwords:
-            stopped = pc.is_in(tokens.words, arrays.strings(self.settings.stopwords))
+            stopped = pc.is_in(
+                self._as_listed(tokens.words), arrays.strings(self.settings.stopwords)
+            )
             tokens = tokens.without(arrays.to_numpy(stopped))
         return tokens
 
     def tokenize_any(self, documents: Iterable[Any], resources: Resources) -> Tokens:
-        """Tokenise Python's texts and token lists. A missing value has no tokens."""
+        """Tokenise Python's texts and token lists, as `add` would."""
+        if hasattr(documents, "columns"):
+            raise UsageError(_ONE_COLUMN)
         if isinstance(documents, pa.Array | pa.ChunkedArray):
             documents = documents.to_pylist()
-        texts, listed = [], []
-        for document in documents:
-            if isinstance(document, Mapping) or hasattr(documents, "columns"):
-                raise UsageError("Give texts or lists of tokens: one column, not whole records.")
-            listed.append(isinstance(document, Iterable) and not isinstance(document, str))
-            text = document if isinstance(document, str) else ""
-            texts.append("\x1f".join(map(str, document)) if listed[-1] else text)
-        separators = (
-            pa.array(["\x1f" if each else None for each in listed]) if any(listed) else None
-        )
+        parts = []
+        for kind, alike in groupby(documents, values.kind_of):
+            if kind == "record":
+                raise UsageError(_ONE_COLUMN)
+            if kind == "text":
+                texts = arrays.strings(each if isinstance(each, str) else "" for each in alike)
+                parts.append((texts, pa.nulls(len(texts), texts.type)))
+            else:
+                lists = values.token_lists([list(each) for each in alike])
+                parts.append(values.joined(lists, lambda row: "A list of tokens"))
+        if not parts:
+            return self.tokenize([], resources)
+        texts, separators = map(pa.chunked_array, zip(*parts, strict=True))
+        if not self.settings.items:
+            values.refuse_sentences(*values.count_sentences(texts, separators))
         return self.tokenize(texts, resources, separators)
+
+    def _as_listed(self, words: pa.Array) -> pa.Array:
+        """Words as the lists of stop words and phrases would spell them."""
+        if self.settings.lists_ignore_case:
+            return Tokenizer(_for_lists(self.settings))._normalize(words)
+        return words
 
     def _split_mixed(
         self, texts: pa.ChunkedArray, separators: pa.ChunkedArray, resources: Resources
@@ -131,7 +149,7 @@ class Tokenizer:
 
 def normalized_settings(settings: CountSettings, resources: Resources) -> CountSettings:
     """Spell stop words and phrases as their tokens will be, and make sure the tokeniser runs."""
-    plain = Tokenizer(replace(settings, stopwords=(), phrases=()))
+    plain = Tokenizer(_for_lists(settings))
     if len(settings.phrases) > MAX_PHRASES:
         raise UsageError(f"A store takes {MAX_PHRASES:,} phrases, not {len(settings.phrases):,}.")
     try:
@@ -147,6 +165,12 @@ def normalized_settings(settings: CountSettings, resources: Resources) -> CountS
         stopwords=tuple(sorted(set(plain.normalize(settings.stopwords)))),
         phrases=tuple(sorted({" ".join(tokens) for tokens in phrases})),
     )
+
+
+def _for_lists(settings: CountSettings) -> CountSettings:
+    """The settings by which stop words and phrases themselves are read."""
+    keep_case = settings.keep_case and not settings.lists_ignore_case
+    return replace(settings, stopwords=(), phrases=(), keep_case=keep_case, lists_ignore_case=False)
 
 
 def select(query: str, batch: pa.Table, settings: CountSettings | None = None) -> pa.Table:

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query
 from embedstore.analysis import contexts
 from embedstore.analysis.maps import plane
 from embedstore.analysis.senses import senses
+from embedstore.database import metadata
 from embedstore.database.statements import identifier
 from embedstore.errors import UsageError
 from embedstore.store import Store
@@ -23,7 +24,7 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
 
     def metadata_keys() -> list[str]:
         with store.database.read() as connection:
-            return [key for (key,) in connection.run("documents/keys").fetchall()]
+            return [key.name for key in metadata.keys(connection).values()]
 
     @router.get("/status")
     def status() -> Json:

@@ -1,7 +1,9 @@
--- At most one row: how many staged rows gave way to a later turn's other text, and one id.
+-- At most one row: how many staged rows gave way to a later one with their id, and one such id.
 SELECT count(*), min(staged.id)
 FROM staged
-JOIN (SELECT coalesce(record, id) AS id, max(turn) AS turn FROM plan GROUP BY ALL) AS winners
-    ON winners.id = staged.id AND winners.turn > staged.turn
-ANTI JOIN plan ON coalesce(plan.record, plan.id) = staged.id AND plan.digest = staged.digest::UUID
+ANTI JOIN plan
+    ON coalesce(plan.record, plan.id) = staged.id
+    AND plan.digest = staged.digest::UUID
+    AND plan.metadata IS NOT DISTINCT FROM staged.metadata
+WHERE staged.id IS NOT NULL
 HAVING count(*) > 0;

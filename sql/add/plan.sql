@@ -13,9 +13,13 @@ SELECT
             OR stored.source <> latest.source THEN 'relabel'
         ELSE 'same'
     END AS action,
+    action = 'relabel' OR action = 'same' AND (
+        (stored.identity, stored.split, stored.named, stored.events)
+        IS DISTINCT FROM (latest.identity, latest.split, latest.named, latest.events)
+    ) AS is_updated,
     stored.id IS NOT NULL AND stored.record IS DISTINCT FROM latest.record AS collides
 FROM latest
-LEFT JOIN _store.all_documents AS stored ON stored.id = latest.id;
+LEFT JOIN {documents} AS stored ON stored.id = latest.id;
 
 -- One row per stored document that goes: its text is replaced, its record no longer has this
 -- piece, or its source is synced and no longer has it.
@@ -26,5 +30,5 @@ SELECT id, false
 FROM _store.all_documents
 WHERE (
     coalesce(record, id) IN (SELECT coalesce(record, id) FROM plan)
-    OR source IN (SELECT source FROM synced)
+    OR source IN (SELECT source FROM synced) AND identity <> 'fresh'  -- those cannot come again
 ) AND id NOT IN (SELECT id FROM plan);

@@ -1,6 +1,6 @@
--- Give documents whose text stays the same their new metadata and source.
+-- Give documents whose text stays the same their new metadata, and the way that they were now read.
 UPDATE {table} AS stored SET
     metadata = plan.metadata, source = plan.source, source_row = plan.source_row,
-    identity = plan.identity, split = plan.split
+    identity = plan.identity, split = plan.split, named = plan.named, events = plan.events
 FROM plan
-WHERE plan.action = 'relabel' AND plan.id = stored.id;
+WHERE plan.is_updated AND plan.id = stored.id;

@@ -7,6 +7,6 @@ SELECT
         + (SELECT count(*) FROM staged WHERE id IS NULL AND blank),
     count(*) FILTER (action = 'skip'),
     (SELECT count(*) FROM selected WHERE NOT replaced),
-    count(*) FILTER (action = 'relabel'),
+    count(*) FILTER (is_updated),
     (SELECT count(*) FROM selected)
 FROM plan;

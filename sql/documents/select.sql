@@ -1,11 +1,11 @@
--- One row per document that meets a user's condition.
+-- One row per document that meets a user's condition. The condition cannot see the label.
 CREATE OR REPLACE TEMP TABLE selected AS
 SELECT documents.id, (
 {label}
 ) AS label
-FROM (SELECT id, text, source, metadata FROM _store.all_documents) AS documents
-JOIN (SELECT id AS _document {columns} FROM _store.all_documents) AS meta
-    ON meta._document = documents.id
-WHERE (
+FROM (
+    FROM (SELECT id, text, source, metadata {columns} FROM _store.all_documents) AS documents
+    WHERE (
 {where}
-);
+    )
+) AS documents;

@@ -1,16 +1,39 @@
--- One row per group: its items in order, and as metadata the columns that its events agree on.
--- Events without a group stay apart, to be counted as empty or refused.
+-- One row per group: its items in order, a mark that tells each event from its like, and as metadata
+-- the columns that its events agree on. Events without a group stay apart, to be counted as empty or
+-- refused.
+SET TimeZone = 'UTC';  -- a mark must not depend on the machine
+
 CREATE TABLE baskets AS
+WITH files AS (
+    SELECT part, '#' || left(md5(any_value(source) || bit_xor(md5_number(events::VARCHAR))), 12) AS file_mark
+    FROM (SELECT part, source, (row, id, item {others}) AS events FROM events WHERE moment IS NULL)
+    GROUP BY part
+), marked AS (
+    SELECT *, CASE
+        WHEN moment IS NULL THEN file_mark
+        WHEN regexp_full_match(moment, '-?\d{1,38}(\.0*)?') THEN moment::HUGEINT::VARCHAR
+        ELSE coalesce(
+            try_cast(moment AS DOUBLE)::VARCHAR,
+            try_cast(moment AS TIMESTAMPTZ)::TIMESTAMP::VARCHAR,
+            try_cast(moment AS TIME)::VARCHAR
+        )
+    END AS mark
+    FROM events
+    LEFT JOIN files USING (part)
+), grouped AS (
+    SELECT
+        min(part) AS part,
+        arg_min(row, (part, row)) AS row,
+        arg_min(source, part) AS source,
+        id,
+        list({'item': item, 'mark': mark} ORDER BY {order}, part, row) FILTER (item IS NOT NULL) AS events,
+        nullif(json_merge_patch('{}', json_object({shared}))::VARCHAR, '{}') AS metadata
+    FROM marked
+    GROUP BY id, if(id IS NULL, (part, row), NULL)
+)
 SELECT
-    min(part) AS part,
-    arg_min(row, (part, row)) AS row,
-    arg_min(source, part) AS source,
-    id,
-    list(item ORDER BY
-        try_cast(moment AS DOUBLE), try_cast(moment AS HUGEINT), try_cast(moment AS TIMESTAMPTZ),
-        try_cast(moment AS TIME), part, row
-    ) FILTER (item IS NOT NULL) AS text,
-    nullif(json_merge_patch('{}', json_object({shared}))::VARCHAR, '{}') AS metadata
-FROM events
-GROUP BY id, if(id IS NULL, (part, row), NULL)
-ORDER BY ALL;
+    part, row, source, id, metadata,
+    [event.item FOR event IN grouped.events] AS text,
+    [event.mark FOR event IN grouped.events] AS events
+FROM grouped
+ORDER BY part, row;

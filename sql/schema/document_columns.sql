@@ -10,4 +10,6 @@
     split VARCHAR,       -- line, paragraph or file
     digest UUID,         -- MD5 of separator and text
     token_count BIGINT,
-    tokens INTEGER[]     -- word ids as they were counted, which is what a removal subtracts
+    tokens INTEGER[],    -- word ids as they were counted, which is what a removal subtracts
+    named BOOLEAN,       -- true if the source is a name that the user gave, and so no path
+    events VARCHAR[]     -- for each item of a group: its place in the order, or # and its file's hash

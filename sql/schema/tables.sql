@@ -20,6 +20,9 @@ CREATE TABLE _store.recent_documents ({document_columns});
 CREATE VIEW _store.all_documents AS
 SELECT * FROM _store.documents UNION ALL SELECT * FROM _store.recent_documents;
 
+-- One row per metadata key and kind of value (see metadata/kinds.sql) that some documents have.
+CREATE TABLE _store.metadata_kinds (key VARCHAR, kind VARCHAR, documents BIGINT);
+
 -- One row per word that occurs, in one of the two tables. The totals are n(w) and n(c).
 CREATE TABLE _store.words (
     word_id INTEGER, word VARCHAR, count BIGINT, word_total BIGINT, context_total BIGINT

@@ -38,8 +38,6 @@ def read_csv(
     quoted = options.quotes
     if quoted is None:  # many programs write tabs without ever quoting
         quoted = delimiter != "\t" or _is_well_quoted(start, delimiter)
-    if not start.strip():
-        log.blank_files.append(source.name)
     lines = (f"{line}\n" for text in chain([start], texts) for line in split_lines(text))
     rows = _rows(_reader(lines, delimiter, quoted), source, skipped)
     if delimiter == "\t" and quoted and options.quotes is None:

@@ -50,7 +50,9 @@ class Groups:
                     f"{source}, row {row}: cannot order by {value!r}. --order takes numbers, or "
                     "dates such as 2024-01-31 14:00. Convert the column with --sql."
                 )
-            connection.run("read/groups", shared=shared)
+            others = "".join(f", {column}" for column in self._others.values())
+            order = statement("read/event_order")
+            connection.run("read/groups", shared=shared, others=others, order=order)
             for source, part in self._sources.items():
                 table = connection.arrow(
                     f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}"

@@ -1,6 +1,5 @@
 """Files, folders and standard input."""
 
-import mimetypes
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -28,6 +27,15 @@ _FORMATS = {
 }
 _DATABASES = (".duckdb", ".ddb", ".db", ".wal")
 _ARCHIVES = (".tar", ".tgz", ".zip")
+# Skipped in a folder unread. Other binary files are known by their contents. Python's own table of
+# media types would not do: it differs between versions.
+_NOT_PROSE = """
+    .png .jpg .jpeg .gif .bmp .ico .tif .tiff .webp .heic .avif .svg .pbm .pgm .ppm .xbm .xpm
+    .mp3 .wav .aac .opus .m3u .m3u8 .mp4 .mov .avi .mpeg .mpg .webm
+    .pdf .ps .eps .ai .doc .dot .ppt .pps .dvi .tar .tgz .zip .h5 .nc
+    .js .mjs .sh .csh .tcl .wasm .webmanifest .xsl .rdf .wsdl .nt .nq .trig
+    .bin .exe .dll .so .o .a .obj .pyc .pyo .p12 .pfx
+""".split()  # noqa: SIM905
 
 
 def read_paths(
@@ -54,8 +62,11 @@ def is_pipe(name: str | os.PathLike[str]) -> bool:
 
 def relative_source(path: Path, store: Path) -> str:
     """A path as the store remembers it, so that both can move together."""
-    relative = os.path.relpath(path, store.parent).replace(os.sep, "/")
-    return os.fsencode(relative).decode(errors="backslashreplace")
+    try:
+        relative = os.path.relpath(path, store.parent)
+    except ValueError:  # on another Windows drive
+        relative = os.path.normpath(path)
+    return os.fsencode(relative.replace(os.sep, "/")).decode(errors="backslashreplace")
 
 
 @dataclass
@@ -89,7 +100,7 @@ class _Reader:
         kind = self.options.format or _FORMATS.get(extension, "text")
         with open_bytes(given, source.name) as stream:
             if kind == "text" and self.options.split == "file":
-                yield self._whole_files(source, {stored: self._text(stream, source.name)})
+                yield self._whole_files(source, {stored: self._text(stream, source)})
             else:
                 yield from self._stream(stream, source, kind)
 
@@ -98,27 +109,22 @@ class _Reader:
         origin = relative_source(root, self.store) + "/"
         self.log.origins.append(origin)
         folder = Source(str(given), origin, origin, "path")
-        types = mimetypes.MimeTypes()  # Python's own list, the same on every machine
         texts, size = {}, 0
         for path in self._walk(root):
             stored = relative_source(path, self.store)
-            name = str(given / path.relative_to(root))
-            kind = _FORMATS.get(extension := _extension(path))
-            media = types.types_map[True].get(extension, "text/")
-            if kind is None and not media.startswith(("text/", "message/", "application/x-tex")):
-                self.log.skipped_files += 1
-                continue
-            with open_bytes(path, name) as stream:
-                if (kind := self.options.format or kind or "text") != "text":
-                    yield from self._stream(stream, Source(name, stored, origin, "content"), kind)
+            source = Source(str(given / path.relative_to(root)), stored, origin, "content")
+            kind = self.options.format or _FORMATS.get(_extension(path), "text")
+            with open_bytes(path, source.name) as stream:
+                if kind != "text":
+                    yield from self._stream(stream, source, kind)
                     continue
                 try:
-                    texts[stored] = self._text(stream, name)
+                    texts[stored] = self._text(stream, source)
                     size += len(texts[stored]) + 100
                 except BinaryFileError:
-                    if self.log.skipped_files < 5:
-                        self.log.note(f"{name} is skipped: it is a binary file.")
-                    self.log.skipped_files += 1
+                    if len(self.log.skipped) < 5:
+                        self.log.note(f"{source.name} is skipped: it is a binary file.")
+                    self.log.skipped.append(stored)
             if size > BATCH_BYTES:
                 yield self._whole_files(folder, texts)
                 texts, size = {}, 0
@@ -131,26 +137,41 @@ class _Reader:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
+        seen_before = len(self.seen)
         for entry in entries:
             path = folder / entry.name
             if entry.name.startswith(f".{self.store.name}.") or path in self.seen:
                 continue
-            if entry.name.startswith((".", "~$")) or entry.is_symlink():
-                self.log.skipped_files += 1
-            elif entry.is_dir():
+            is_plain = not (entry.name.startswith((".", "~$")) or entry.is_symlink())
+            if is_plain and entry.is_dir():
                 yield from self._walk(path)
-            elif not entry.is_file() or path.suffix in _DATABASES or self._is_store(path):
-                self.log.skipped_files += 1
-            else:
+            elif is_plain and entry.is_file() and self._may_hold_text(path):
                 self.seen.add(path)
                 yield path
+            else:
+                self.log.skipped.append(relative_source(path, self.store))
+        if len(self.seen) == seen_before and not any(folder / e.name in self.seen for e in entries):
+            self.log.empty_folders.append(relative_source(folder, self.store) + "/")
+
+    def _may_hold_text(self, path: Path) -> bool:
+        is_database = path.suffix in _DATABASES or self._is_store(path)
+        return not is_database and _extension(path) not in _NOT_PROSE
 
     def _is_store(self, path: Path) -> bool:
         return path == self.store  # opening it here would drop this process's lock on it
 
     def _stream(self, stream: IO[bytes], source: Source, kind: str) -> Iterator[Records]:
+        self.log.formats.add(kind)
+        has_header = False
+        for records in self._records(stream, source, kind):
+            has_header = True
+            yield records
+        if not has_header and kind in ("csv", "tsv", "excel"):
+            self.log.blank[source.stored] = source.name
+
+    def _records(self, stream: IO[bytes], source: Source, kind: str) -> Iterator[Records]:
         options, log = self.options, self.log
-        blocks = self._decoded(stream, source.name)
+        blocks = self._decoded(stream, source)
         if kind == "excel":
             return read_excel(read_block(stream, source.name, -1), source, options, log)
         if kind == "parquet":
@@ -166,14 +187,20 @@ class _Reader:
         log.note(f"One document per {options.split or 'line'}.")
         return read_pieces(blocks, source, options.split or "line")
 
-    def _text(self, stream: IO[bytes], name: str) -> str:
-        return whole_text(self._decoded(stream, name), name)
+    def _text(self, stream: IO[bytes], source: Source) -> str:
+        self.log.formats.add("text")
+        return whole_text(self._decoded(stream, source), source.name)
 
-    def _decoded(self, stream: IO[bytes], name: str) -> Iterator[str]:
+    def _decoded(self, stream: IO[bytes], source: Source) -> Iterator[str]:
         def found(encoding: str) -> None:
             self.log.note(f"Text that is not UTF-8 was read as {encoding}. See --encoding.")
 
-        return decoded(stream, name, self.options.encoding, found)
+        is_blank = True
+        for block in decoded(stream, source.name, self.options.encoding, found):
+            is_blank = is_blank and not block.strip()
+            yield block
+        if is_blank:
+            self.log.blank[source.stored] = source.name
 
     def _whole_files(self, source: Source, texts: dict[str, str]) -> Texts:
         split = self.options.split or "file"

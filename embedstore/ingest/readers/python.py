@@ -13,6 +13,7 @@ from embedstore.errors import InputError, UsageError
 from embedstore.ingest.readers.objects import as_json, objects
 from embedstore.ingest.readers.records import Columns, Records, Source, Texts
 from embedstore.ingest.rows import BATCH_BYTES, ReadLog, ReadOptions
+from embedstore.tokenizer.values import as_text, is_missing, kind_of, token_lists
 
 _SOURCE = Source.unnamed("<python>")
 _END = object()
@@ -29,6 +30,7 @@ def read_python(
     metadata: Iterable[Mapping[str, object] | None] | None = None,
 ) -> Iterator[Records]:
     log.origins.append(_SOURCE.origin)
+    log.formats.add("Python's values")
     if isinstance(documents, str | bytes | Mapping) or isinstance(ids, str | bytes):
         raise UsageError(
             "Give lists, even of one: add([text], ids=[id]). For paths, use add_files."
@@ -38,7 +40,7 @@ def read_python(
             raise UsageError("A table has its own columns: name the id's column with id=.")
         yield from read_stream(stream, _SOURCE)
         return
-    for _, alike in groupby(_entries(documents, ids, metadata), lambda entry: _kind(entry[1])):
+    for _, alike in groupby(_entries(documents, ids, metadata), lambda entry: kind_of(entry[1])):
         for entries in _sized(alike):
             yield _records(entries, options, ids is not None, metadata is not None)
 
@@ -90,36 +92,13 @@ def _values(column: Any) -> Iterator[Any]:
     return (value for value in column)
 
 
-def _missing(value: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    is_nan = isinstance(value, float) and value != value
-    return value is None or is_nan or (pandas is not None and value is pandas.NA)
-
-
-def as_text(value: object) -> str:
-    """An id or an item. pandas turns whole numbers into floats as soon as one is missing."""
-    if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
-    return "" if _missing(value) else str(value)
-
-
-def _kind(document: object) -> str:
-    if isinstance(document, str) or _missing(document):
-        return "text"
-    if isinstance(document, Mapping):
-        return "object"
-    if isinstance(document, Iterable) and not isinstance(document, bytes):
-        return "tokens"
-    raise InputError(f"A document is a text, a list of tokens or a dict, not {document!r:.40}.")
-
-
 def _sized(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     """Runs of entries, with their documents made plain: a generator may reuse its objects."""
     held, size = [], 0
     for place, document, name, extra in entries:
         if isinstance(document, str):
             size += len(document) + 32
-        elif _missing(document):
+        elif is_missing(document):
             document = ""
         elif isinstance(document, Mapping):
             document = _Line(as_json(dict(document)))
@@ -158,15 +137,6 @@ def _records(entries: list[Entry], options: ReadOptions, named: bool, labelled: 
         others["id"] = arrays.strings(spelled)
     if labelled:
         others["metadata"] = arrays.strings(extra or "{}" for extra in extras)
-    text = _token_lists(documents) if isinstance(documents[0], list) else arrays.strings(documents)
+    text = token_lists(documents) if isinstance(documents[0], list) else arrays.strings(documents)
     table = Texts.table_of(rows, _SOURCE.stored, text, **others)
     return Texts(_SOURCE, table, "given" if named else "fresh", options.split or "file")
-
-
-def _token_lists(documents: tuple[list[Any], ...]) -> pa.Array:
-    try:
-        return pa.array(documents, pa.large_list(pa.large_string()))
-    except (pa.ArrowException, UnicodeError):  # numbers, say
-        offsets = arrays.offsets_of(np.fromiter(map(len, documents), np.int64))
-        tokens = (as_text(token) for each in documents for token in each)
-        return arrays.lists(offsets, arrays.strings(tokens))

@@ -28,6 +28,7 @@ def read_sql(
     place = "" if path is None else relative_source(Path(path).resolve(), store.path) + " "
     source = Source.unnamed(f"<sql {place}{digest}>", "content")
     log.origins.append(source.origin)
+    log.formats.add("a query")
     with in_memory() as connection:
         connection.limit(store.resources)
         if [each.type for each in connection.raw.extract_statements(query)] != [

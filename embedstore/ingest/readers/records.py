@@ -65,13 +65,9 @@ class Columns:
         return cls(source, arrays.table(row=rows, **numbered), table.column_names)
 
     def value(self, name: str) -> str:
-        """SQL for a field as text. Spreadsheets and pandas hold whole numbers as floats."""
+        """SQL for a field as text."""
         column = f"c{self.names.index(name)}"
-        kind = self.table[column].type
-        if pa.types.is_floating(kind):
-            return rf"nullif(regexp_replace({column}::VARCHAR, '\.0$', ''), 'nan')"
-        binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
-        return f"decode({column})" if binary else f"{column}::VARCHAR"
+        return _as_text(column, self.table[column].type)
 
     def is_list(self, name: str) -> bool:
         kind = self.table[f"c{self.names.index(name)}"].type
@@ -82,9 +78,8 @@ class Columns:
         return bool(pa.types.is_nested(kind.value_type if self.is_list(name) else kind))
 
     def tokens(self, name: str) -> str:
-        if pa.types.is_floating(self.table[f"c{self.names.index(name)}"].type.value_type):
-            return rf"[regexp_replace(x::VARCHAR, '\.0$', '') FOR x IN c{self.names.index(name)}]"
-        return f"c{self.names.index(name)}::VARCHAR[]"
+        column = f"c{self.names.index(name)}"
+        return f"[{_as_text('item', self.table[column].type.value_type)} FOR item IN {column}]"
 
     def metadata(self, used: Sequence[str]) -> str:
         pairs = [f"{literal(name)}, c{i}" for i, name in enumerate(self.names) if name not in used]
@@ -119,6 +114,16 @@ class Objects:
             return "NULL"
         dropped = ", ".join(f"{literal(name)}, NULL" for name in used)
         return f"nullif(json_merge_patch(line, json_object({dropped}))::VARCHAR, '{{}}')"
+
+
+def _as_text(value: str, kind: pa.DataType) -> str:
+    """SQL that agrees with `values.as_text`."""
+    if pa.types.is_floating(kind):
+        whole = f"try_cast({value} AS HUGEINT)::VARCHAR"
+        plain = f"nullif({value}::VARCHAR, 'nan')"
+        return f"coalesce(if({value} = trunc({value}), {whole}, NULL), {plain})"
+    is_binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+    return f"decode({value})" if is_binary else f"{value}::VARCHAR"
 
 
 Fields = Columns | Objects
