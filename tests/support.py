@@ -110,9 +110,9 @@ def cosines(matrix):
 
 
 def cli(*arguments, code=0):
-    """Run a command in this process."""
+    """Run a command in this process. `code` is the exit code to expect, or a tuple of them."""
     result = CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == code, result.output
+    assert result.exit_code in (code if isinstance(code, tuple) else (code,)), result.output
     return result
 
 

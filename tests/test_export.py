@@ -55,6 +55,13 @@ def test_a_word_that_does_not_fit_is_refused_and_the_old_file_stays(odd):
         export(odd, odd.path, "glove")
 
 
+@pytest.mark.parametrize("option", [{"schema": "s"}, {"k": 10}, {"min_count": 2}, {"limt": 5}])
+def test_an_option_of_another_format_is_refused(odd, option):
+    with pytest.raises(UsageError, match=r"no effect on parquet|no option limt"):
+        export(odd, "v.parquet", **option)
+    assert not Path("v.parquet").exists()
+
+
 def test_projector(odd):
     export(odd, "board", "projector")
     assert tuple(Path("board/metadata.tsv").read_text().splitlines()) == odd.vectors().words

@@ -100,6 +100,8 @@ def read_slices(
 ) -> Sliced:
     """Documents for which `by` is NULL are in no slice."""
     name = set_name(vectors)
+    if within == "":
+        raise UsageError("--within is empty. Give a metadata key, or SQL over them.")
     with store.database.progress.task("Reading"), store.database.read() as connection:
         require_set(connection, name, store.database.name)
         fit, snapshot = load_fit(connection, name), store.vectors_at(connection, name)

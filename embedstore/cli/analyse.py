@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from embedstore.cli.app import Top, VectorsName, Where, command
+from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
 from embedstore.cli.query import Rule
 from embedstore.database.sets import refresh_command, set_name
-from embedstore.errors import UsageError
 from embedstore.settings.base import check_choice
 from embedstore.store import Store
 from embedstore.textfiles import read_lines
@@ -28,6 +28,7 @@ By = Annotated[
 def evaluate(
     store: Store,
     out: Output,
+    context: Context,
     pairs: Annotated[
         list[str] | None,
         Option(metavar="FILE", help="Word pairs with scores. Can repeat, as can all tests."),
@@ -54,6 +55,8 @@ def evaluate(
     """Score vectors on word pairs, analogies, classification or tagging."""
     from embedstore.analysis.evaluation import evaluate
 
+    if not analogies:
+        refuse_options(context, "--rule", "--analogy-words", reason="without --analogies")
     tests: dict[str, Any] = {
         "pairs": pairs,
         "analogies": analogies,
@@ -90,6 +93,7 @@ def evaluate(
 def phrases(
     store: Store,
     out: Output,
+    context: Context,
     k: Annotated[
         int | None, Option("-k", min=1, help="How many. Default: list 50, accept all.")
     ] = None,
@@ -107,11 +111,14 @@ def phrases(
     """List collocations, or make them single tokens by a rebuild."""
     from embedstore.analysis.phrases import Phrase, accept_phrases, phrases
 
-    accepted = [*(accept or ()), *(read_lines(accept_file) if accept_file else ())]
-    if not (accept or accept_file or accept_all or clear):
+    if accept_file is None and not (accept or accept_all or clear):
         found = phrases(store, min_count, threshold)
         out.records(Phrase, found[: k or 50])
         return notice(f"Of {counted(len(found), 'phrase')} that pass the thresholds.")
+    if not accept_all:
+        reason = "here: it chooses the phrases to list, or those for --accept-all"
+        refuse_options(context, "-k", "--min-count", "--threshold", reason=reason)
+    accepted = [*(accept or ()), *(() if accept_file is None else read_lines(accept_file))]
     if accept_all:
         accepted += [each.phrase for each in phrases(store, min_count, threshold)[:k]]
     total = len(
@@ -151,6 +158,7 @@ def compare(store: Store, out: Output, a: str, b: str, k: Top = 10) -> None:
 def senses(
     store: Store,
     out: Output,
+    context: Context,
     word: str,
     count: Annotated[
         int | None,
@@ -167,6 +175,8 @@ def senses(
     from embedstore.analysis.senses import senses
 
     check_choice("method", method, ("context", "sparse"))
+    if method != "sparse":
+        refuse_options(context, "--atoms", reason="without --method sparse")
     with store.database.progress.task("Finding senses"):
         if method == "sparse":
             found = sparse_senses(store.vectors(vectors), word, count, atoms)
@@ -188,6 +198,7 @@ def senses(
 def drift(
     store: Store,
     out: Output,
+    context: Context,
     word: Annotated[str | None, Argument(help="Without one, the words that changed most.")] = None,
     *,
     by: By,
@@ -206,8 +217,8 @@ def drift(
     from embedstore.analysis.drift import Drifted, drift, word_drift
 
     if word is not None:
-        if within:
-            raise UsageError("--within is for the ranking of all words. Leave out WORD.")
+        reason = "on one word: it is for the ranking of all words. Leave out WORD"
+        refuse_options(context, "--within", "--min-count", "--shuffles", reason=reason)
         steps = word_drift(store, word, by, where=where, k=k or 8, vectors=vectors)
         rows = [
             (s.slice.label, s.slice.documents, s.slice.tokens, s.count, s.movement, s.neighbors)

@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from embedstore.cli.bars import Bars
+from embedstore.cli.options import StrictCommand
 from embedstore.cli.output import Output, notice
 from embedstore.database.file import DEFAULT_WAIT
 from embedstore.errors import EmbedstoreError, UsageError
@@ -82,14 +83,10 @@ def command(example: str, *, creates: bool = False) -> Callable[[Command], Comma
         def run(store: str, **given: Any) -> None:
             with reported():
                 limits = {name: given.pop(name) for name in _LIMITS}
-                if limits[
-                    "threads"
-                ]:  # BLAS starts its threads when numpy is imported, which is later
-                    os.environ.update(
-                        dict.fromkeys(
-                            ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(limits["threads"])
-                        )
-                    )
+                if limits["threads"]:
+                    # BLAS starts its threads when numpy is imported, which is later.
+                    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+                        os.environ[variable] = str(limits["threads"])
                 if prints:
                     given["out"] = Output.chosen(given.pop("as_json"), given.pop("as_csv"))
                 opened = Store(store, progress=Bars(), missing_ok=True, **limits)
@@ -99,7 +96,8 @@ def command(example: str, *, creates: bool = False) -> Callable[[Command], Comma
 
         run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
         run.__annotations__ = {name: each.annotation for name, each in parameters.items()}
-        app.command(function.__name__.replace("_", "-"), epilog=example_text(example))(run)
+        name = function.__name__.replace("_", "-")
+        app.command(name, cls=StrictCommand, epilog=example_text(example))(run)
         return function
 
     return register

@@ -3,9 +3,10 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from embedstore.cli.app import VectorsName, command
+from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
 from embedstore.database.sets import set_name
 from embedstore.errors import EmbedstoreError, InputError, UsageError
@@ -56,7 +57,15 @@ def init(
         window, left=left, right=right, weighting=weighting, tokenizer=tokenizer
     )
     settings |= {"pattern": pattern, "keep_case": keep_case, "stopwords": stopwords}
-    made = Store.create(store.database.name, wait=store.database.wait, items=items, **settings)
+    made = Store.create(
+        store.database.name,
+        wait=store.database.wait,
+        threads=store.database.resources.threads,
+        memory_limit=store.database.resources.memory,
+        progress=store.database.progress,
+        items=items,
+        **settings,
+    )
     say(f"Created {store.database.name}. Window: {made.settings.describe_window()}.")
 
 
@@ -64,6 +73,7 @@ def init(
 def add(
     store: Store,
     out: Output,
+    context: Context,
     sources: Annotated[
         list[str] | None,
         Argument(metavar="SOURCE...", help="Files, folders, or - for standard input."),
@@ -117,7 +127,9 @@ def add(
     dry_run: DryRun = False,
 ) -> None:
     """Add documents and count them. Creates the store if there is none."""
-    set_name(vectors)
+    if not refresh:
+        refuse_options(context, "--vectors", reason="without --refresh: all sets share the counts")
+    name = set_name(vectors)
     options: dict[str, Any] = {
         "text": text,
         "id": id,
@@ -142,7 +154,9 @@ def add(
     else:
         report = store.add_sql(sql, sources[0] if sources else None, **options)
     show_added(out, report, dry_run)
-    if refresh and not dry_run:
+    if refresh and dry_run:
+        notice(f"Would then refresh the vectors {name}.")
+    elif refresh:
         try:
             sentence = describe_refresh(store.refresh(vectors=vectors))
         except EmbedstoreError as error:

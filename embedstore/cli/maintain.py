@@ -1,13 +1,15 @@
 """Commands that look after a store."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from embedstore.cli import build
-from embedstore.cli.app import Top, VectorsName, command
+from embedstore.cli.app import VectorsName, command
+from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, say
+from embedstore.database.sets import require_set, set_name
 from embedstore.errors import StoreError
 from embedstore.query.status import Change, Status
 from embedstore.store import Store
@@ -17,19 +19,26 @@ from embedstore.store import Store
 def status(
     store: Store,
     out: Output,
+    context: Context,
     changes: Annotated[
         bool,
         Option(
             "--changes", help="List the words that the last refresh added, lost and moved most."
         ),
     ] = False,
-    k: Top = 10,
+    k: Annotated[int, Option("-k", min=1, help="With --changes: how many of each.")] = 10,
     vectors: VectorsName = None,
 ) -> None:
     """Show what the store holds, and how stale its vectors are."""
     if changes:
         return show_changes(out, store.changes(k, vectors=vectors))
+    refuse_options(context, "-k", reason="without --changes")
     found = store.status()
+    if vectors is not None:
+        name = set_name(vectors)
+        with store.database.read() as connection:
+            require_set(connection, name, store.database.name)
+        found = replace(found, sets=tuple(each for each in found.sets if each.name == name))
     if not out.for_people:
         return out.records(Status, [found])
     settings = found.settings

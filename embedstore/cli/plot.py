@@ -4,9 +4,10 @@ import warnings
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from embedstore.cli.app import VectorsName, Where, command
+from embedstore.cli.options import refuse_options
 from embedstore.cli.output import say
 from embedstore.errors import UsageError
 from embedstore.settings.base import check_choice
@@ -18,6 +19,7 @@ _KINDS = ("neighbors", "pairs", "counts", "pmi", "factors", "spectrum", "drift",
 @command("plot news.duckdb neighbors planet -o planet.png")
 def plot(
     store: Store,
+    context: Context,
     kind: Annotated[str, Argument(help=", ".join(_KINDS))],
     words: Annotated[list[str] | None, Argument(metavar="WORD...")] = None,
     *,
@@ -47,8 +49,12 @@ def plot(
         raise UsageError("plot pairs takes an even number of words: man woman king queen.")
     if (kind in ("drift", "f1")) != (by is not None):
         raise UsageError("--by is needed for plot drift and plot f1, and for no other.")
-    if where is not None and kind != "drift":
-        raise UsageError("--where is for plot drift.")
+    if kind in ("spectrum", "f1") and words:
+        raise UsageError(f"plot {kind} takes no WORD: it is about the whole set of vectors.")
+    if kind != "drift":
+        refuse_options(context, "--where", reason=f"on plot {kind}: it is for plot drift")
+    if kind != "neighbors":
+        refuse_options(context, "-k", reason=f"on plot {kind}: it is for plot neighbors")
     from embedstore import plots
     from embedstore.plots.canvas import picture_path
 

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from embedstore.cli.app import Top, VectorsName, Where, command
+from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
 from embedstore.database.sets import set_name
 from embedstore.errors import UsageError
@@ -30,6 +31,7 @@ _RANKING = ("word", "similarity")
 def neighbors(
     store: Store,
     out: Output,
+    context: Context,
     words: Annotated[
         list[str] | None, Argument(metavar="WORD...", help="Several words are added up.")
     ] = None,
@@ -51,15 +53,12 @@ def neighbors(
 ) -> None:
     """List the words nearest to a word."""
     words = words or []
-    if (
-        len(words) == 1
-        and rule == "add"
-        and not (negative or vector or each or among or where or infer)
-    ):
+    plain = all(option is None for option in (vector, each, among, where))
+    if plain and len(words) == 1 and rule == "add" and not (negative or infer):
         return out.rows(_RANKING, once.neighbors(store.database, set_name(vectors), words[0], k))
     scope = _scope(among, where, vectors)
     if each is not None:
-        if words or negative or vector or infer or rule != "add":
+        if words or negative or vector is not None or infer or rule != "add":
             raise UsageError("--each goes with no WORD, --negative, --vector, --rule or --infer.")
         listed = read_lines(each)
         rows = dict(zip(listed, store.vectors(vectors).rows(listed), strict=True))
@@ -70,6 +69,8 @@ def neighbors(
         return out.rows(
             ("query", *_RANKING), [(word, *pair) for word, found in rankings for pair in found]
         )
+    if not (words or negative):
+        refuse_options(context, "--infer", reason="without a WORD or --negative")
     terms, inferred = _terms(store, [*words, *(negative or ())], infer, vectors)
     positive = terms[: len(words)] + ([] if vector is None else [_numbers(vector)])
     ranking = store.most_similar(positive, terms[len(words) :], k, rule=rule, **scope)
@@ -102,6 +103,7 @@ def analogy(
 def similarity(
     store: Store,
     out: Output,
+    context: Context,
     a: str,
     b: str,
     texts: Annotated[bool, Option("--texts", help="A and B are texts, not words.")] = False,
@@ -109,7 +111,9 @@ def similarity(
     vectors: VectorsName = None,
 ) -> None:
     """Give the cosine of two words, or of two texts."""
-    terms, inferred = _terms(store, [a, b], infer and not texts, vectors)
+    if texts:
+        refuse_options(context, "--infer", reason="with --texts, which skips unknown words")
+    terms, inferred = _terms(store, [a, b], infer, vectors)
     snapshot = store.vectors(vectors)
     value = snapshot.text_similarity(a, b) if texts else snapshot.similarity(*terms)
     _marked(out, ("a", "b", "similarity"), [(a, b, value)], inferred)
@@ -194,7 +198,11 @@ def sql(
     if pairs and all(
         mark and name.isidentifier() and f"${name}" in query for name, mark, _ in pairs
     ):
-        values = {name: value for name, _, value in pairs}
+        values = {}
+        for name, _, value in pairs:
+            if name in values:
+                raise UsageError(f"--param gives ${name} twice, and only one can apply.")
+            values[name] = value
     rows = store.sql(query, values, write=write, allow_files=allow_files)
     if out.for_people and rows.columns[-1:] == ("explain_value",):
         say("\n".join(row[-1] for row in rows))
@@ -206,6 +214,7 @@ def sql(
 def export(
     store: Store,
     out: Output,
+    context: Context,
     path: Annotated[
         str, Argument(help=".txt, .vec, .bin, .glove, .parquet, .npz, .npy or .duckdb")
     ],
@@ -221,8 +230,12 @@ def export(
         str | None,
         Option(metavar="TEXT", help="What replaces white space within words, such as _."),
     ] = None,
-    schema: Annotated[str, Option(help="duckdb: where the tables go.")] = "embedstore",
-    k: Annotated[int, Option("-k", min=1, help="duckdb, synonyms: neighbours per word.")] = 10,
+    schema: Annotated[
+        str | None, Option(help="duckdb: where the tables go. Default: embedstore.")
+    ] = None,
+    k: Annotated[
+        int | None, Option("-k", min=1, help="duckdb, synonyms: neighbours per word. Default: 10.")
+    ] = None,
     min_similarity: Annotated[
         float | None, Option(help="synonyms: the lowest cosine; 0.7.")
     ] = None,
@@ -240,10 +253,16 @@ def export(
     from embedstore import export as formats
 
     given: dict[str, Any] = {"k": k, "min_similarity": min_similarity, "min_count": min_count}
-    given["reject"] = read_lines(reject) if reject else None
+    given["reject"] = None if reject is None else read_lines(reject)
     rules: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if review:
-        chosen = formats.prepared(store.vectors(vectors), limit, spaces)
+        # Synonyms go in a .txt file too, so that extension does not say that word2vec is meant.
+        if format is None and not path.lower().endswith(".txt"):
+            format = formats.format_of(path)
+        if format not in (None, "synonyms"):
+            raise UsageError(f"--review has no effect on {format}: it is for --format synonyms.")
+        refuse_options(context, "--schema", reason="with --review: it is for --format duckdb")
+        chosen = formats.prepared(store, vectors, limit, spaces)
         return out.records(formats.Synonyms, formats.synonym_candidates(chosen, **rules))
     done = formats.export(
         store, path, format, vectors=vectors, limit=limit, spaces=spaces, schema=schema, **rules
@@ -254,7 +273,8 @@ def export(
 
 def _scope(among: str | None, where: str | None, vectors: str | None) -> dict[str, Any]:
     """The keywords that say which words may be answers."""
-    return {"among": among and read_lines(among), "where": where, "vectors": vectors}
+    listed = None if among is None else read_lines(among)
+    return {"among": listed, "where": where, "vectors": vectors}
 
 
 def _terms(

@@ -34,6 +34,11 @@ _BY_EXTENSION = {
     **dict.fromkeys((".duckdb", ".db", ".ddb"), "duckdb"),
     **{".bin": "word2vec-binary", ".glove": "glove", ".parquet": "parquet"},
 }
+_FORMATS_OF_OPTION = {
+    "schema": ("duckdb",),
+    "k": ("duckdb", "synonyms"),
+    **dict.fromkeys(SynonymRules.__annotations__, ("synonyms",)),
+}
 
 
 @dataclass(frozen=True)
@@ -52,21 +57,23 @@ def export(
     vectors: str | None = None,
     limit: int | None = None,
     spaces: str | None = None,
-    schema: str = "embedstore",
-    k: int = 10,
+    schema: str | None = None,
+    k: int | None = None,
     **rules: Unpack[SynonymRules],
 ) -> ExportReport:
     """Write a set of vectors, by default in the format that the extension names.
 
     `limit` keeps the most frequent words. `spaces` replaces white space within words. `schema`
-    is for `duckdb`; `k` for that and `synonyms`; the rest for `synonyms`.
+    (embedstore) is for `duckdb`; `k` (10) for that and `synonyms`; the rest for `synonyms`. Other
+    formats refuse them.
     """
     target = Path(path).expanduser().resolve()
-    if (format := format or _BY_EXTENSION.get(target.suffix.lower())) is None:
+    if (format := format_of(target) if format is None else format) is None:
         raise UsageError(f"Cannot tell a format from {path}. Give --format: {', '.join(FORMATS)}.")
     check_choice("format", format, FORMATS)
-    if rules and format != "synonyms":
-        raise UsageError(f"{', '.join(rules)}: only for synonyms. Add --format synonyms.")
+    _check_options(format, {"schema": schema, "k": k, **rules})
+    schema = "embedstore" if schema is None else schema
+    k = 10 if k is None else k
     if target.suffix.lower() in COMPRESSIONS:
         raise UsageError(f"Exports are not compressed. Leave {target.suffix} out of the name.")
     if target.is_dir() and format != "projector":
@@ -77,7 +84,7 @@ def export(
         raise UsageError(f"Cannot write {path}: its folder does not exist.")
     if format != "duckdb" and target.suffix in (".duckdb", ".ddb", ".db") and target.exists():
         raise UsageError(f"{path} is a database, and the format {format} would overwrite it.")
-    chosen = prepared(store.vectors(vectors), limit, spaces)
+    chosen = prepared(store, vectors, limit, spaces)
     writers: dict[str, Callable[[Vectors, Path], int | None]] = {
         "word2vec": partial(files.write_text, header=True),
         "glove": partial(files.write_text, header=False),
@@ -107,7 +114,14 @@ def export(
     return ExportReport(format, len(chosen) if rows is None else rows, paths)
 
 
-def prepared(vectors: Vectors, limit: int | None, spaces: str | None) -> Vectors:
+def format_of(path: str | os.PathLike[str]) -> str | None:
+    """The format that a path's extension names, if any."""
+    return _BY_EXTENSION.get(Path(path).suffix.lower())
+
+
+def prepared(store: Store, name: str | None, limit: int | None, spaces: str | None) -> Vectors:
+    """A set's most frequent words, spelled as they will be written."""
+    vectors = store.vectors(name)
     if limit is None and spaces is None:
         return vectors
     if limit is not None:
@@ -119,4 +133,15 @@ def prepared(vectors: Vectors, limit: int | None, spaces: str | None) -> Vectors
             raise UsageError(
                 f'"{word}" and "{spelled[new]}" would both be "{new}". Choose other --spaces.'
             )
-    return Vectors(list(spelled), vectors.matrix[:limit], vectors.counts[:limit], vectors.settings)
+    matrix, counts = vectors.matrix[:limit], vectors.counts[:limit]
+    return Vectors(list(spelled), matrix, counts, vectors.settings, store.database.resources)
+
+
+def _check_options(format: str, options: dict[str, object]) -> None:
+    for name, value in options.items():
+        if name not in _FORMATS_OF_OPTION:
+            raise UsageError(f"export has no option {name}.")
+        if value is not None and format not in _FORMATS_OF_OPTION[name]:
+            flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+            takers = " or ".join(f"--format {each}" for each in _FORMATS_OF_OPTION[name])
+            raise UsageError(f"{flag} has no effect on {format}: it is for {takers}.")

@@ -23,6 +23,8 @@ def heatmap(
 ) -> Figure:
     """`counts` or `pmi` between the words, blank where they never meet; or their SVD `factors`."""
     check_choice("values", values, ("counts", "pmi", "factors"))
+    if vectors is not None and values != "factors":
+        raise UsageError(f"--vectors has no effect on a map of {values}, which uses no vectors.")
     check_range("The number of words", len(words), 1, 60)
     with store.database.read() as connection:
         words = list(dict.fromkeys(find_word(connection, word, store)[0] for word in words))

@@ -1,10 +1,11 @@
 """The JSON endpoints. None of them takes SQL."""
 
+import inspect
 import json
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
 from embedstore.analysis import contexts
 from embedstore.analysis.maps import plane
@@ -19,7 +20,7 @@ Count = Annotated[int, Query(ge=1, le=100)]
 
 
 def routes(store: Store, vectors: str | None) -> APIRouter:
-    router = APIRouter()
+    router = APIRouter(dependencies=[Depends(_check_parameters)])
 
     def metadata_keys() -> list[str]:
         with store.database.read() as connection:
@@ -108,6 +109,17 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
         return [{**asdict(hit), "metadata": _finite(hit.metadata)} for hit in hits]
 
     return router
+
+
+async def _check_parameters(request: Request) -> None:
+    """FastAPI would ignore an unknown parameter, and keep the last of a repeated one."""
+    known = list(inspect.signature(request.scope["endpoint"]).parameters)
+    for name in request.query_params:
+        if name not in (*known, "token"):
+            takes = ", ".join(known) or "none"
+            raise HTTPException(422, f"There is no parameter {name!r}. This takes: {takes}.")
+        if len(request.query_params.getlist(name)) > 1:
+            raise HTTPException(422, f"{name!r} is given more than once, and only one can apply.")
 
 
 def _finite(value: Any) -> Any:
