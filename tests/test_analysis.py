@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import TOPICS, cli, cli_json, topic_corpus, zipf_corpus
+from support import TOPICS, cli, cli_json, plain_counts, plain_pmi, topic_corpus, zipf_corpus
 
 from embedstore import Store, Vectors
 from embedstore.analysis.atoms import sparse_senses
@@ -134,6 +134,29 @@ def test_a_word_drifts_and_is_null_where_absent(topics):
     assert steady[1]["movement"] < rows[2].movement / 2
     with pytest.raises(QueryError, match="decade"):
         word_drift(topics, "bank", "decade")
+
+
+@pytest.mark.parametrize("baskets", [True, False])
+def test_drift_counts_words_without_a_vector_as_the_store_does(baskets):
+    rng, documents = random.Random(0), []
+    for number in range(120):
+        rare = [f"rare{number}x{at}" for at in range(rng.choice([0, 0, 2, 9]))]
+        documents.append(rng.sample([*rng.sample(WORDS[:12], 4), *rare], 4 + len(rare)))
+    store = Store.create("s.duckdb", items=True, window="document" if baskets else 5)
+    store.add(documents, metadata=[{"half": number % 2} for number in range(120)])
+    store.refresh(dim=6)
+    sliced = read_slices(store, "half", None, None, None)
+    assert set(sliced.vectors.words) == set(WORDS[:12])
+    for half, step in enumerate(word_drift(store, "moon", "half")):
+        unigrams, pairs = plain_counts(documents[half::2], baskets=baskets)
+        pmi = plain_pmi(pairs)
+        expected = sum(
+            np.log1p(np.exp(pmi["moon", word])) * context
+            for word, context in zip(sliced.vectors.words, sliced.contexts, strict=True)
+            if ("moon", word) in pmi
+        )
+        np.testing.assert_allclose(step.vector, expected / np.linalg.norm(expected), atol=1e-5)
+        assert list(sliced.counts()[half]) == [unigrams[word] for word in sliced.vectors.words]
 
 
 def test_swapped_words_top_the_ranking_and_chance_finds_nothing():

@@ -37,7 +37,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class Sliced:
-    """The chosen documents. Token ids are rows of `vectors`, or its length for other words."""
+    """The chosen documents. Token ids are rows of `vectors`; other words have higher ones."""
 
     vectors: Vectors
     contexts: Floats
@@ -83,7 +83,8 @@ class Sliced:
     def counts(self) -> NDArray[np.int64]:
         """Slices by words."""
         parts = (np.flatnonzero(self.slice_of == index) for index in range(len(self.slices)))
-        return np.array([occurrences(self.tokens.take(part))[:-1] for part in parts])
+        known = len(self.vectors)
+        return np.array([occurrences(self.tokens.take(part))[:known] for part in parts])
 
     def shuffled(self, random: np.random.Generator) -> NDArray[np.int64]:
         """Each document's slice, after whole records have changed places within their strata."""
@@ -112,9 +113,14 @@ def read_slices(
             "ORDER BY record, digest, id"
         )
         rows = rows_by_word_id(connection, fit.words)
-    rows[rows < 0] = len(snapshot)
+    # Words without a vector still count toward the totals. In a window one id can stand for them
+    # all, which is quicker. A basket's weight depends on its distinct items, so there each has one.
+    others = np.flatnonzero(rows < 0)
+    spare_ids = np.arange(len(others) if snapshot.settings.baskets else 1)
+    rows[others] = len(snapshot) + spare_ids
+    words = arrays.strings([*fit.words, *[""] * len(spare_ids)])
     stored, offsets = arrays.flattened(table["tokens"])
-    tokens = Tokens(arrays.strings([*fit.words, ""]), rows[arrays.to_numpy(stored)], offsets)
+    tokens = Tokens(words, rows[arrays.to_numpy(stored)], offsets)
     numbers = (arrays.to_numpy(table[column]) for column in ("slice", "record", "stratum"))
     ids = table["id"].to_pylist()
     return Sliced(
