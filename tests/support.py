@@ -3,8 +3,11 @@
 import json
 import math
 import random
+import resource
+import signal
 import subprocess
 import sys
+import time
 from collections import Counter
 from fractions import Fraction
 from itertools import permutations
@@ -104,6 +107,13 @@ def texts(store):
     return sorted(text for (text,) in store.sql("SELECT text FROM documents"))
 
 
+def plant_metadata(store, id, text):
+    """Store JSON that `add` might refuse, as a store from an earlier version can hold."""
+    query = "SELECT table_name FROM duckdb_columns() JOIN duckdb_tables() USING (table_name) "
+    for (table,) in store.sql(query + "WHERE column_name = 'metadata'"):
+        store.sql(f"UPDATE _store.{table} SET metadata = ? WHERE id = ?", [text, id], write=True)
+
+
 def cosines(matrix):
     units = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
     return units @ units.T
@@ -118,6 +128,24 @@ def cli(*arguments, code=0):
 
 def cli_json(*arguments):
     return json.loads(cli(*arguments, "--json").stdout)
+
+
+def default_signals():
+    """A `preexec_fn`. Tests that run in the background or under nohup inherit ignored signals."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def small_disk(size):
+    """A `preexec_fn` under which writing fails, as on a full disk, once a file has this size."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def run(*arguments, code=0, **options):

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from gensim.models import KeyedVectors
-from support import TOPICS, cli, cli_json
+from support import TOPICS, cli, cli_json, run, small_disk
 
 from embedstore import Store
 from embedstore.errors import UsageError
@@ -60,6 +60,42 @@ def test_an_option_of_another_format_is_refused(odd, option):
     with pytest.raises(UsageError, match=r"no effect on parquet|no option limt"):
         export(odd, "v.parquet", **option)
     assert not Path("v.parquet").exists()
+
+
+def test_spaces_at_the_ends_of_a_word_are_replaced_too():
+    store = Store.create("s.duckdb", items=True)
+    store.add([[" ", " a", "a"], ["a ", "a", "a \t b"], [" ", "a ", "a \t b", " a"]] * 10)
+    store.refresh(dim=3)
+    export(store, "v.txt", spaces="_")
+    spelled = {" ": "_", " a": "_a", "a": "a", "a ": "a_", "a \t b": "a_b"}
+    words, matrix = from_gensim("v.txt")
+    assert words == [spelled[word] for word in store.vectors().words] and len(words) == 5
+    np.testing.assert_array_equal(matrix, store.vectors().matrix)
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "message"),
+    [
+        ("glove", {"spaces": ""}, "' ' would be empty"),
+        ("projector", {}, "cannot carry the word ' '"),
+        ("synonyms", {"min_similarity": -1, "min_count": 1}, "cannot carry the word ' '"),
+    ],
+)
+def test_a_word_is_never_written_blank(format, options, message):
+    store = Store.create("s.duckdb", items=True)
+    store.add([[" ", "a", "b"], ["a", "c"], [" ", "c"]] * 10)
+    store.refresh(dim=2)
+    with pytest.raises(UsageError, match=message):
+        export(store, "out", format, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "room"), [*((name, 1000) for name in [*READERS, "v.duckdb"]), ("v.duckdb", 100_000)]
+)
+def test_a_full_disk_is_blamed_on_the_export(topics, name, room):
+    errors = run("export", topics.path, name, code=1, preexec_fn=small_disk(room)).stderr
+    assert errors.startswith(f"Error: Cannot write {name}") and topics.path.name not in errors
+    assert not list(Path().glob("*v.*"))
 
 
 def test_projector(odd):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from matplotlib.text import Text
-from support import cli
+from support import cli, run, small_disk
 
 from embedstore import plots
 
@@ -26,6 +26,13 @@ STARTS = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
 def test_every_picture_is_written(topics, arguments, extension):
     cli("plot", topics.path, *arguments.split(), "-o", f"out.{extension}")
     assert Path(f"out.{extension}").read_bytes().startswith(STARTS[extension])
+
+
+def test_a_full_disk_is_blamed_on_the_picture(topics):
+    arguments = "plot", topics.path, "spectrum", "-o", "out.png"
+    errors = run(*arguments, code=1, preexec_fn=small_disk(1000)).stderr
+    assert "Error: Cannot write out.png: File too large." in errors
+    assert not list(Path().glob("*out.png*"))
 
 
 def test_labels_do_not_overlap_even_in_tight_clusters(topics):

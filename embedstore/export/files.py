@@ -50,7 +50,12 @@ def write_numpy(vectors: Vectors, path: Path) -> None:
     with path.open("wb") as file:
         if path.suffix.lower() == ".npy":
             refuse(vectors.words, _LINE_BREAKS)
-            np.save(file, vectors.matrix)
+            # np.save writes past the file object, and can miss that the disk is full.
+            matrix = np.ascontiguousarray(vectors.matrix)
+            np.lib.format.write_array_header_1_0(
+                file, np.lib.format.header_data_from_array_1_0(matrix)
+            )
+            file.write(matrix.data)
             _write_words(vectors, path.with_suffix(".words.txt"))
         else:
             refuse(vectors.words, r"\x00$")
@@ -61,7 +66,7 @@ def write_numpy(vectors: Vectors, path: Path) -> None:
 
 def write_projector(vectors: Vectors, folder: Path) -> None:
     """A folder for `tensorboard --logdir`."""
-    refuse(vectors.words, _LINE_BREAKS)
+    refuse(vectors.words, rf"{_LINE_BREAKS}|^\s+$")  # a blank line would not count as a label
     folder.mkdir()
     _write_words(vectors, folder / "metadata.tsv")
     with (folder / "vectors.tsv").open("w", newline="\n") as file:

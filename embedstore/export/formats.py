@@ -1,15 +1,19 @@
 """Choose a format, and put its files in place whole or not at all."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
+import duckdb
+
 from embedstore.database.workspace import publish, workspace
 from embedstore.errors import UsageError
 from embedstore.export import files
+from embedstore.export.failures import writing
 from embedstore.export.synonyms import SynonymRules, write_synonyms
 from embedstore.export.warehouse import write_tables
 from embedstore.query.vectors import Vectors
@@ -95,16 +99,14 @@ def export(
         "synonyms": partial(write_synonyms, k=k, rules=rules),
     }
     with (
-        store.database.errors(),
+        writing(path),
         store.database.progress.task("Exporting"),
         workspace(target) as folder,
     ):
         if format == "duckdb" and target.exists():
             write_tables(chosen, target, schema, k, store.database.patience(Path(path)))
             return ExportReport(format, len(chosen), (str(path),))
-        writers["duckdb"] = partial(
-            write_tables, schema=schema, k=k, patience=store.database.patience()
-        )
+        writers["duckdb"] = partial(_write_new_database, schema=schema, k=k, store=store)
         rows = writers[format](chosen, folder / target.name)
         written = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
         for file in written:
@@ -128,13 +130,27 @@ def prepared(store: Store, name: str | None, limit: int | None, spaces: str | No
         check_range("limit", limit, 1)
     spelled: dict[str, str] = {}
     for word in vectors.words[:limit]:
-        new = word if spaces is None else spaces.join(word.split())
+        new = word if spaces is None else spaces.join(re.split(r"\s+", word))
+        if not new:
+            raise UsageError(f"The word {word!r} would be empty. Choose other --spaces, such as _.")
         if spelled.setdefault(new, word) != word:
             raise UsageError(
                 f'"{word}" and "{spelled[new]}" would both be "{new}". Choose other --spaces.'
             )
     matrix, counts = vectors.matrix[:limit], vectors.counts[:limit]
     return Vectors(list(spelled), matrix, counts, vectors.settings, store.database.resources)
+
+
+def _write_new_database(vectors: Vectors, path: Path, schema: str, k: int, store: Store) -> None:
+    try:
+        write_tables(vectors, path, schema, k, store.database.patience())
+    except UsageError as error:
+        if isinstance(error.__cause__, duckdb.IOException):  # no fault of the user's: it is new
+            raise error.__cause__ from None
+        raise
+    # DuckDB says nothing if it cannot move its log into the file on closing.
+    if path.with_name(f"{path.name}.wal").exists():
+        raise OSError("DuckDB could not finish the file. The disk may be full")
 
 
 def _check_options(format: str, options: dict[str, object]) -> None:

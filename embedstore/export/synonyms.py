@@ -66,7 +66,8 @@ def synonym_candidates(
 def write_synonyms(vectors: Vectors, path: Path, k: int, rules: SynonymRules) -> int:
     """One pair per line: joining pairs into larger groups would chain unrelated words."""
     pairs = [(each.word, each.synonym) for each in synonym_candidates(vectors, k, **rules)]
-    refuse(tuple(word for pair in pairs for word in pair), r"[\n\r]")
+    # White space around a word would be read as part of the separator.
+    refuse(tuple(word for pair in pairs for word in pair), r"[\n\r]|^\s|\s$")
     lines = (
         ", ".join(re.sub(r"[\\,=#]", r"\\\g<0>", word) for word in pair) + "\n" for pair in pairs
     )

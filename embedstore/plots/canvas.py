@@ -14,6 +14,7 @@ from matplotlib.transforms import Bbox
 
 from embedstore.database.workspace import publish, workspace
 from embedstore.errors import UsageError
+from embedstore.export.failures import writing
 
 BLUE, RED, GREY = "#2563a8", "#c2410c", "#8a8f98"
 
@@ -92,6 +93,6 @@ def picture_path(path: str | os.PathLike[str]) -> Path:
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Write a PNG, SVG or PDF, whole or not at all."""
     target = picture_path(path)
-    with workspace(target) as folder:
+    with writing(path), workspace(target) as folder:
         figure.savefig(folder / target.name)
         publish(folder / target.name, target)
