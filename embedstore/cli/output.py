@@ -1,13 +1,14 @@
 """Results as a table, JSON or CSV. Whatever users' text holds, it stays text."""
 
 import csv
+import io
 import json
 import math
 import re
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from numbers import Number
 from shutil import get_terminal_size
 from typing import Any, Self
@@ -34,6 +35,9 @@ class Output:
         return self.form == "table"
 
     def rows(self, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        if not self.for_people and isinstance(sys.stdout, io.TextIOWrapper):
+            # Programs get the same bytes on every system, whatever its code page and line ending.
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
         if self.form == "json":
             keys = [
                 name if name not in columns[:at] else f"{name}_{at}"
@@ -49,10 +53,8 @@ class Output:
 
     def records(self, kind: type, records: Iterable[Any]) -> None:
         """Instances of a dataclass."""
-        self.rows(
-            [field.name for field in fields(kind)],
-            (list(asdict(each).values()) for each in records),
-        )
+        names = [field.name for field in fields(kind)]
+        self.rows(names, ([getattr(each, name) for name in names] for each in records))
 
     def report(self, values: Mapping[str, Any], sentence: str) -> None:
         """The outcome of a change: a sentence, or one row."""
@@ -93,19 +95,35 @@ def _json(value: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
+    """A copy in JSON's own types. It does not recurse, as metadata can be nested very deep."""
+    root = [value]
+    pending: list[tuple[Any, Any]] = [(root, 0)]
+    while pending:
+        parent, place = pending.pop()
+        parent[place] = copy = _plain_shallow(parent[place])
+        if isinstance(copy, dict):
+            pending += [(copy, key) for key in copy]
+        elif isinstance(copy, list):
+            pending += [(copy, at) for at in range(len(copy))]
+    return root[0]
+
+
+def _plain_shallow(value: Any) -> Any:
     if isinstance(value, dict):
-        return {str(key): _plain(each) for key, each in value.items()}
+        return {str(key): each for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return list(value)
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Number):
         return float(value) if math.isfinite(value) else None  # type: ignore[arg-type]
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
     return str(value)
 
 
 def _spreadsheet_cell(value: Any) -> Any:
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, list | tuple | dict) or is_dataclass(value):
         return _json(value)
     if not isinstance(value, str):
         return value
