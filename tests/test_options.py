@@ -1,13 +1,23 @@
 """Every option is honoured or refused, and the command line behaves as other programs expect."""
 
+import io
+import json
+import os
 import shlex
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
+import psutil
 import pytest
-from support import cli, cli_json
+from support import COMMAND, cli, cli_json, default_signals, plant_metadata, wait_until
 from typer.main import get_command
 
 from embedstore.cli.commands import app
+from embedstore.cli.output import Output
 from embedstore.resources import Resources
 
 
@@ -137,3 +147,105 @@ def test_limits_reach_the_work(topics, monkeypatch, line):
         monkeypatch.setenv(variable, "7")
     cli(*line.split(), "--threads", 7, "--memory-limit", "1500MB")
     assert set(made) == {Resources(7, 1_500_000_000)}
+
+
+@contextmanager
+def running(*arguments, preexec_fn=default_signals):
+    with subprocess.Popen(
+        [*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True, preexec_fn=preexec_fn
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def assert_interrupted(process, code):
+    errors = process.communicate(timeout=120)[1]
+    assert process.returncode == code, errors
+    assert "Interrupted" in errors and "Traceback" not in errors
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+@pytest.mark.parametrize("name", ["snapshot", "export"])
+def test_a_signal_leaves_no_scratch_folder(topics, name, number, code):
+    # A held file keeps the command waiting with its scratch folder made, however slow the test is.
+    held = topics.path if name == "snapshot" else "out.duckdb"
+    with duckdb.connect(held), running(name, topics.path, "out.duckdb", "--wait", 600) as process:
+        wait_until(lambda: any(Path().glob(".out.duckdb.work-*/*/")))
+        process.send_signal(number)
+        process.send_signal(number)  # as `timeout` does
+        assert_interrupted(process, code)
+    assert not list(Path().glob(".out.duckdb.work-*"))
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
+def test_a_signal_stops_a_query_and_undoes_its_change(topics, number, code):
+    query = (
+        "CREATE TABLE mine AS SELECT 1; COPY (SELECT 1) TO 'begun.csv'; "
+        "SELECT sum(hash(range)) FROM range(10_000_000_000_000)"
+    )
+    with running("sql", topics.path, query, "--write", "--allow-files", "--threads", 8) as process:
+        wait_until(Path("begun.csv").exists)
+        times = psutil.Process(process.pid).cpu_times
+        before = times().user
+        wait_until(lambda: times().user > before + 0.2)
+        process.send_signal(number)
+        assert_interrupted(process, code)
+    assert topics.sql("FROM duckdb_tables() WHERE table_name = 'mine'") == []
+
+
+def test_nohup_is_respected(topics):
+    def nohup():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    arguments = "snapshot", topics.path, "out.duckdb", "--wait", 600
+    with duckdb.connect(topics.path) as holder, running(*arguments, preexec_fn=nohup) as process:
+        wait_until(lambda: any(Path().glob(".out.duckdb.work-*")))
+        process.send_signal(signal.SIGHUP)
+        holder.close()
+        assert process.wait(120) == 0
+    assert Path("out.duckdb").exists()
+
+
+def test_the_library_installs_no_handlers(topics):
+    cli("snapshot", topics.path, "out.duckdb")
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+PRINTED = {"json": '[{"a": "é😀\\nb"}]\n', "csv": 'a\r\n"é😀\nb"\r\n'}
+
+
+@pytest.mark.parametrize("form", PRINTED)
+def test_output_for_programs_is_utf8_under_a_code_page(topics, form):
+    arguments = [*COMMAND, "sql", topics.path, "SELECT ? AS a", "-p", "é😀\nb", f"--{form}"]
+    printed = subprocess.check_output(arguments, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert printed == PRINTED[form].encode()
+
+
+@pytest.mark.parametrize("form", PRINTED)
+def test_output_for_programs_keeps_its_line_endings(monkeypatch, form):
+    as_on_windows = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n", write_through=True)
+    monkeypatch.setattr(sys, "stdout", as_on_windows)
+    Output(form).rows(["a"], [["é😀\nb"]])
+    assert as_on_windows.buffer.getvalue() == PRINTED[form].encode()
+
+
+@pytest.mark.parametrize("depth", [500, 800])
+def test_search_prints_deeply_nested_metadata(topics, depth):
+    topics.add(["bank bread"], ids=["deep"])
+    nested = '{"a": ' * depth + "[1.5]" + "}" * depth
+    plant_metadata(topics, "deep", nested)
+    search = "search", topics.path, "bank bread", "-k", 1
+    assert cli_json(*search)[0]["metadata"] == json.loads(nested)
+    assert nested.replace('"', '""') in cli(*search, "--csv").stdout
+    assert "deep" in cli(*search).stdout
+
+
+def test_records_within_records_print_as_json(topics):
+    [status] = cli_json("status", topics.path)
+    assert status["sets"][0]["settings"]["dim"] == 16
+    assert (
+        json.dumps(status["settings"]).replace('"', '""')
+        in cli("status", topics.path, "--csv").stdout
+    )

@@ -10,7 +10,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     from embedstore.cli.commands import app
+    from embedstore.cli.signals import signals_as_interrupts
 
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    app(prog_name="embedstore")
+    with signals_as_interrupts():
+        app(prog_name="embedstore")
