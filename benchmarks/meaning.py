@@ -114,7 +114,7 @@ def speed(bench):
         "drift --by hash(id)%2",
     ):
         show(line, embedstore(line.split()[0], store.path, *line.split()[1:]))
-    client = TestClient(create_app(store), base_url="http://localhost")
+    client = TestClient(create_app(store, token=False), base_url="http://localhost")
     for view in ("word", "passages", "senses"):
         words = iter(["planet", "bank", "city", "quasar", "war", "guitar", "river"])
         show(

@@ -267,17 +267,16 @@ def explore(
         int, Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any that is free.")
     ] = 8765,
     browse: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+    no_token: Annotated[
+        bool, Option("--no-token", help="Let every account on this machine read the store.")
+    ] = False,
     vectors: VectorsName = None,
 ) -> None:
     """Explore the store in a local web page."""
-    import webbrowser
-
     from embedstore.web import serve
 
     def ready(url: str) -> None:
         notice(f"Exploring {store.database.name} at {url} (Ctrl-C stops).")
-        if browse:
-            webbrowser.open(url)
 
     with suppress(KeyboardInterrupt):
-        serve(store, port, set_name(vectors), ready)
+        serve(store, port, set_name(vectors), ready, token=not no_token, browse=browse)

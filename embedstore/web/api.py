@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.responses import JSONResponse
 
 from embedstore.analysis import contexts
 from embedstore.analysis.maps import plane
@@ -102,11 +103,12 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
         ranking = store.analogy(a, b, c, k, vectors=vectors)
         return [{"word": word, "similarity": similarity} for word, similarity in ranking]
 
-    @router.get("/search")
-    def search(text: Text, k: Count = 10) -> list[Json]:
+    @router.get("/search", response_model=list[Json])
+    def search(text: Text, k: Count = 10) -> JSONResponse:
         """The documents nearest to a text."""
         hits = store.search(text, k, vectors=vectors)
-        return [{**asdict(hit), "metadata": _finite(hit.metadata)} for hit in hits]
+        # Metadata can be nested deeper than `asdict` and FastAPI's own encoder can follow.
+        return JSONResponse(_finite([vars(hit) for hit in hits]))
 
     return router
 

@@ -1,18 +1,22 @@
 """The application, its defences, and the server that runs it."""
 
 import socket
+import threading
+import webbrowser
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from embedstore.errors import EmbedstoreError, NoVectorsError, StoreError, UnknownWordError
 from embedstore.store import Store
+from embedstore.web.access import Access
 from embedstore.web.api import routes
 
 _HOST = "127.0.0.1"
@@ -24,9 +28,15 @@ _HEADERS = {
 }
 
 
-def create_app(store: Store, vectors: str | None = None) -> FastAPI:
+def create_app(store: Store, vectors: str | None = None, *, token: str | bool = True) -> FastAPI:
+    """Requests need `app.state.access.token`: the one given, EMBEDSTORE_TOKEN, or a random one.
+
+    With `token=False` they need none.
+    """
+    access = None if token is False else Access(None if token is True else token)
     # FastAPI's own documentation pages load their scripts from the network.
     app = FastAPI(title="embedstore", docs_url=None, redoc_url=None)
+    app.state.access = access
     app.include_router(routes(store, vectors), prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
 
@@ -39,9 +49,16 @@ def create_app(store: Store, vectors: str | None = None) -> FastAPI:
     @app.middleware("http")
     async def protect(request: Request, call: Callable[[Request], Awaitable[Response]]) -> Response:
         foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if foreign and request.url.path.startswith("/api"):
-            return JSONResponse({"detail": "Other sites may not use this API."}, 403)
-        response = await call(request)
+        for_api = request.url.path.startswith(("/api", "/openapi.json"))
+        response: Response
+        if foreign and for_api:
+            response = JSONResponse({"detail": "Other sites may not use this API."}, 403)
+        elif access and not access.admits(request):
+            response = _ask_for_token(for_api)
+        else:
+            response = await call(request)
+            if access and not for_api and "token" in request.query_params:
+                access.remember(request, response)
         response.headers.update(_HEADERS)
         return response
 
@@ -49,8 +66,21 @@ def create_app(store: Store, vectors: str | None = None) -> FastAPI:
     return app
 
 
-def serve(store: Store, port: int, vectors: str | None, ready: Callable[[str], None]) -> None:
-    """Serve on the loopback address until interrupted. `ready` gets the URL; port 0 is any."""
+def serve(
+    store: Store,
+    port: int,
+    vectors: str | None,
+    ready: Callable[[str], None],
+    *,
+    token: str | bool = True,
+    browse: bool = False,
+) -> None:
+    """Serve on the loopback address until interrupted. Port 0 is any.
+
+    `ready` gets the URL, with the token in it. `browse` opens the page in a browser.
+    """
+    app = create_app(store, vectors, token=token)
+    access: Access | None = app.state.access
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
@@ -60,6 +90,23 @@ def serve(store: Store, port: int, vectors: str | None, ready: Callable[[str], N
     with listener:
         with suppress(NoVectorsError):
             store.vectors(vectors)
-        ready(f"http://{_HOST}:{listener.getsockname()[1]}/")
-        config = uvicorn.Config(create_app(store, vectors), log_level="warning")
-        uvicorn.Server(config).run([listener])
+        port = listener.getsockname()[1]
+        ready(_url(port, access.token if access else None))
+        if browse:  # in a thread, because some browsers return only when they are closed
+            url = _url(port, access.ticket() if access else None)
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _url(port: int, token: str | None) -> str:
+    query = "" if token is None else "?" + urlencode({"token": token})
+    return f"http://{_HOST}:{port}/{query}"
+
+
+def _ask_for_token(for_api: bool) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"}
+    message = "The token is missing or wrong. Open the URL that embedstore explore printed"
+    if for_api:
+        detail = f"{message}, or send its token as ?token=TOKEN or Authorization: Bearer TOKEN."
+        return JSONResponse({"detail": detail}, 401, headers)
+    return PlainTextResponse(f"{message}.", 401, headers)

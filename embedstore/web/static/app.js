@@ -3,6 +3,11 @@
 import { drawMap } from "./map.js";
 
 const query = new URLSearchParams(location.search);
+if (query.has("token")) {
+  // A cookie has taken its place. Left in the address, it would be bookmarked and shared.
+  query.delete("token");
+  history.replaceState(null, "", Object.assign(new URL(location), { search: query }));
+}
 const view = ["analogy", "search"].includes(query.get("view")) ? query.get("view") : "word";
 const main = document.querySelector("main");
 
