@@ -1,15 +1,19 @@
 """Choose a format, and put its files in place whole or not at all."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
+import duckdb
+
 from embedstore.database.workspace import publish, workspace
 from embedstore.errors import UsageError
 from embedstore.export import files
+from embedstore.export.failures import writing
 from embedstore.export.synonyms import SynonymRules, write_synonyms
 from embedstore.export.warehouse import write_tables
 from embedstore.query.vectors import Vectors
@@ -34,6 +38,11 @@ _BY_EXTENSION = {
     **dict.fromkeys((".duckdb", ".db", ".ddb"), "duckdb"),
     **{".bin": "word2vec-binary", ".glove": "glove", ".parquet": "parquet"},
 }
+_FORMATS_OF_OPTION = {
+    "schema": ("duckdb",),
+    "k": ("duckdb", "synonyms"),
+    **dict.fromkeys(SynonymRules.__annotations__, ("synonyms",)),
+}
 
 
 @dataclass(frozen=True)
@@ -52,21 +61,23 @@ def export(
     vectors: str | None = None,
     limit: int | None = None,
     spaces: str | None = None,
-    schema: str = "embedstore",
-    k: int = 10,
+    schema: str | None = None,
+    k: int | None = None,
     **rules: Unpack[SynonymRules],
 ) -> ExportReport:
     """Write a set of vectors, by default in the format that the extension names.
 
     `limit` keeps the most frequent words. `spaces` replaces white space within words. `schema`
-    is for `duckdb`; `k` for that and `synonyms`; the rest for `synonyms`.
+    (embedstore) is for `duckdb`; `k` (10) for that and `synonyms`; the rest for `synonyms`. Other
+    formats refuse them.
     """
     target = Path(path).expanduser().resolve()
-    if (format := format or _BY_EXTENSION.get(target.suffix.lower())) is None:
+    if (format := format_of(target) if format is None else format) is None:
         raise UsageError(f"Cannot tell a format from {path}. Give --format: {', '.join(FORMATS)}.")
     check_choice("format", format, FORMATS)
-    if rules and format != "synonyms":
-        raise UsageError(f"{', '.join(rules)}: only for synonyms. Add --format synonyms.")
+    _check_options(format, {"schema": schema, "k": k, **rules})
+    schema = "embedstore" if schema is None else schema
+    k = 10 if k is None else k
     if target.suffix.lower() in COMPRESSIONS:
         raise UsageError(f"Exports are not compressed. Leave {target.suffix} out of the name.")
     if target.is_dir() and format != "projector":
@@ -77,7 +88,7 @@ def export(
         raise UsageError(f"Cannot write {path}: its folder does not exist.")
     if format != "duckdb" and target.suffix in (".duckdb", ".ddb", ".db") and target.exists():
         raise UsageError(f"{path} is a database, and the format {format} would overwrite it.")
-    chosen = prepared(store.vectors(vectors), limit, spaces)
+    chosen = prepared(store, vectors, limit, spaces)
     writers: dict[str, Callable[[Vectors, Path], int | None]] = {
         "word2vec": partial(files.write_text, header=True),
         "glove": partial(files.write_text, header=False),
@@ -88,16 +99,14 @@ def export(
         "synonyms": partial(write_synonyms, k=k, rules=rules),
     }
     with (
-        store.database.errors(),
+        writing(path),
         store.database.progress.task("Exporting"),
         workspace(target) as folder,
     ):
         if format == "duckdb" and target.exists():
             write_tables(chosen, target, schema, k, store.database.patience(Path(path)))
             return ExportReport(format, len(chosen), (str(path),))
-        writers["duckdb"] = partial(
-            write_tables, schema=schema, k=k, patience=store.database.patience()
-        )
+        writers["duckdb"] = partial(_write_new_database, schema=schema, k=k, store=store)
         rows = writers[format](chosen, folder / target.name)
         written = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
         for file in written:
@@ -107,16 +116,48 @@ def export(
     return ExportReport(format, len(chosen) if rows is None else rows, paths)
 
 
-def prepared(vectors: Vectors, limit: int | None, spaces: str | None) -> Vectors:
+def format_of(path: str | os.PathLike[str]) -> str | None:
+    """The format that a path's extension names, if any."""
+    return _BY_EXTENSION.get(Path(path).suffix.lower())
+
+
+def prepared(store: Store, name: str | None, limit: int | None, spaces: str | None) -> Vectors:
+    """A set's most frequent words, spelled as they will be written."""
+    vectors = store.vectors(name)
     if limit is None and spaces is None:
         return vectors
     if limit is not None:
         check_range("limit", limit, 1)
     spelled: dict[str, str] = {}
     for word in vectors.words[:limit]:
-        new = word if spaces is None else spaces.join(word.split())
+        new = word if spaces is None else spaces.join(re.split(r"\s+", word))
+        if not new:
+            raise UsageError(f"The word {word!r} would be empty. Choose other --spaces, such as _.")
         if spelled.setdefault(new, word) != word:
             raise UsageError(
                 f'"{word}" and "{spelled[new]}" would both be "{new}". Choose other --spaces.'
             )
-    return Vectors(list(spelled), vectors.matrix[:limit], vectors.counts[:limit], vectors.settings)
+    matrix, counts = vectors.matrix[:limit], vectors.counts[:limit]
+    return Vectors(list(spelled), matrix, counts, vectors.settings, store.database.resources)
+
+
+def _write_new_database(vectors: Vectors, path: Path, schema: str, k: int, store: Store) -> None:
+    try:
+        write_tables(vectors, path, schema, k, store.database.patience())
+    except UsageError as error:
+        if isinstance(error.__cause__, duckdb.IOException):  # no fault of the user's: it is new
+            raise error.__cause__ from None
+        raise
+    # DuckDB says nothing if it cannot move its log into the file on closing.
+    if path.with_name(f"{path.name}.wal").exists():
+        raise OSError("DuckDB could not finish the file. The disk may be full")
+
+
+def _check_options(format: str, options: dict[str, object]) -> None:
+    for name, value in options.items():
+        if name not in _FORMATS_OF_OPTION:
+            raise UsageError(f"export has no option {name}.")
+        if value is not None and format not in _FORMATS_OF_OPTION[name]:
+            flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+            takers = " or ".join(f"--format {each}" for each in _FORMATS_OF_OPTION[name])
+            raise UsageError(f"{flag} has no effect on {format}: it is for {takers}.")

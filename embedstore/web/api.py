@@ -1,10 +1,12 @@
 """The JSON endpoints. None of them takes SQL."""
 
+import inspect
 import json
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.responses import JSONResponse
 
 from embedstore.analysis import contexts
 from embedstore.analysis.maps import plane
@@ -20,7 +22,7 @@ Count = Annotated[int, Query(ge=1, le=100)]
 
 
 def routes(store: Store, vectors: str | None) -> APIRouter:
-    router = APIRouter()
+    router = APIRouter(dependencies=[Depends(_check_parameters)])
 
     def metadata_keys() -> list[str]:
         with store.database.read() as connection:
@@ -102,13 +104,25 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
         ranking = store.analogy(a, b, c, k, vectors=vectors)
         return [{"word": word, "similarity": similarity} for word, similarity in ranking]
 
-    @router.get("/search")
-    def search(text: Text, k: Count = 10) -> list[Json]:
+    @router.get("/search", response_model=list[Json])
+    def search(text: Text, k: Count = 10) -> JSONResponse:
         """The documents nearest to a text."""
         hits = store.search(text, k, vectors=vectors)
-        return [{**asdict(hit), "metadata": _finite(hit.metadata)} for hit in hits]
+        # Metadata can be nested deeper than `asdict` and FastAPI's own encoder can follow.
+        return JSONResponse(_finite([vars(hit) for hit in hits]))
 
     return router
+
+
+async def _check_parameters(request: Request) -> None:
+    """FastAPI would ignore an unknown parameter, and keep the last of a repeated one."""
+    known = list(inspect.signature(request.scope["endpoint"]).parameters)
+    for name in request.query_params:
+        if name not in (*known, "token"):
+            takes = ", ".join(known) or "none"
+            raise HTTPException(422, f"There is no parameter {name!r}. This takes: {takes}.")
+        if len(request.query_params.getlist(name)) > 1:
+            raise HTTPException(422, f"{name!r} is given more than once, and only one can apply.")
 
 
 def _finite(value: Any) -> Any:
