@@ -8,6 +8,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from embedstore.kernel_cache import cache_for
+
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
@@ -18,14 +20,19 @@ def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
     Kernels release the GIL and are spread over threads by `Resources.map`. numba's own thread
     pool is not used: its default one is unsafe when two Python threads call into it.
     """
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    return cast(Callable[_Parameters, _Result], compiled)
+    return _compiled(function)
 
 
 def summing_kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """A kernel whose sums may be reordered. Without that, dot products cannot use SIMD."""
-    flags = {"reassoc", "contract"}
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function)
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+def _compiled(
+    function: Callable[_Parameters, _Result], **options: Any
+) -> Callable[_Parameters, _Result]:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = cache_for(function)  # where cache=True would put numba's own
     return cast(Callable[_Parameters, _Result], compiled)
 
 
