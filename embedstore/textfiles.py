@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -14,11 +15,17 @@ from embedstore.errors import InputError, UsageError
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 _BLOCK_BYTES = 2**17
+_LEAD_BYTES = 2**10
+"""How much ASCII chardet sees before the first other byte. It weighs only a sample's start."""
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso8859-1"),
-    *(f"cp{page}" for page in (1250, 1251, 1252, 1253, 1254, 1255, 1256, 874, 932, 949)),
-    *("gb18030", "big5hkscs"),
+    *("ascii", "utf-8", "utf-8-sig"),
+    *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")),
+    *(f"cp{page}" for page in (866, 874, 932, 949, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257)),
+    *(f"iso8859-{part}" for part in (1, 2, 5, 7)),
+    *("koi8-r", "koi8-u", "euc_jis_2004", "gb18030", "big5hkscs"),
 )
+"""With the Mac, DOS and rarer ISO pages too, chardet misreads 4% of one-line Western files."""
+_BEYOND_ASCII = re.compile(rb"[^\x01-\x7f]")  # NUL is a sign of UTF-16, or of a binary file
 
 
 class BinaryFileError(InputError):
@@ -29,7 +36,7 @@ class BinaryFileError(InputError):
 def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
     """Open a file, decompressing it if its extension says so."""
     try:
-        if path.suffix.lower() in COMPRESSIONS:
+        if path.suffix.lower() in COMPRESSIONS and not _is_parquet(path):
             from xopen import xopen
 
             stream = xopen(path, "rb", threads=0)
@@ -39,6 +46,14 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
     with stream:
         yield stream
+
+
+def _is_parquet(path: Path) -> bool:
+    """Parquet that is compressed within is often named as if it were compressed whole."""
+    if not path.is_file():  # looking into a pipe would use it up
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
 
 
 def read_block(stream: IO[bytes], name: str, size: int = _BLOCK_BYTES) -> bytes:
@@ -63,6 +78,7 @@ def decoded(
     """
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     decoder = _decoder(encoding) if encoding else None
+    mixture = None
     line, finished = 1, False
     while not finished:
         block = read_block(stream, name)
@@ -70,9 +86,14 @@ def decoded(
         if decoder is None and not (block.isascii() and b"\0" not in block):
             block += read_block(stream, name, 2**12)  # the evidence may be the block's last byte
             encoding = _detect(block, name)
-            decoder = _decoder(encoding)
-            if found and not encoding.lower().startswith(("utf", "ascii")):
-                found(encoding)
+            if encoding != "ascii":
+                decoder = _decoder(encoding)
+            if not encoding.startswith(("utf", "ascii")):
+                mixture = _Mixture(name)
+                if found:
+                    found(encoding)
+        if mixture:
+            mixture.check(block, line)
         try:
             text = decoder.decode(block, finished) if decoder else block.decode("ascii")
         except UnicodeDecodeError as error:
@@ -120,15 +141,46 @@ def read_lines(path: str | os.PathLike[str]) -> list[str]:
     return [line.strip() for line in read_text(path).split("\n") if line.strip()]
 
 
-def _detect(sample: bytes, name: str) -> str:
+def _detect(block: bytes, name: str) -> str:
     import chardet
 
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
+    evidence = _BEYOND_ASCII.search(block)
+    start = max(0, evidence.start() - _LEAD_BYTES) if evidence else 0
+    result = chardet.detect(
+        block[start:], include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+    )
+    if result["encoding"] is not None:
+        return result["encoding"]
+    if result["confidence"] > 0:  # chardet knows that it is not text
         raise BinaryFileError(f"{name} is a binary file. If it is text, give its --encoding.")
-    # A code page would garble all of a UTF-8 file over one stray byte. That is better refused.
-    wide = re.sub("[\0-\x7f]+", "", sample.decode(errors="replace"))
-    return "utf-8" if wide.count("\ufffd") * 2 < len(wide) and b"\0" not in sample else encoding
+    raise InputError(f"Cannot tell how {name} is encoded. Give its --encoding, such as cp1252.")
+
+
+@dataclass
+class _Mixture:
+    """Refuses UTF-8 with stray bytes, for which chardet names a code page that garbles it all."""
+
+    name: str
+    characters: int = 0
+    """Those beyond ASCII that are well-formed UTF-8."""
+    strays: int = 0
+    first_stray_line: int = 0
+
+    def check(self, block: bytes, line: int) -> None:
+        if not self.strays:
+            try:
+                block.decode()
+            except UnicodeDecodeError as error:
+                self.first_stray_line = line + block.count(b"\n", 0, error.start)
+        text = block.decode(errors="ignore")
+        self.characters += len(text) - len(text.encode("ascii", "ignore"))
+        self.strays += len(block) - len(text.encode())
+        if self.characters >= self.strays > 0:
+            raise InputError(
+                f"{self.name}, line {self.first_stray_line}: the file has UTF-8 text, but here it "
+                "has bytes that are not. Save it in one encoding, or name the right one with "
+                "--encoding."
+            )
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
