@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from embedstore.query.vectors import Vectors
     from embedstore.store import Store
 
+__version__ = "0.1.0"
 __all__ = ["EmbedstoreError", "Store", "UnknownWordError", "Vectors"]
 
 _HOMES = {"Store": "embedstore.store", "Vectors": "embedstore.query.vectors"}
