@@ -1,10 +1,12 @@
-"""CSV files and Excel sheets: rows of cells under a header that need not be the first row."""
+"""CSV files, and any other rows of cells under a header that need not be the first row."""
 
-import csv
+import importlib.util
 import re
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, product, zip_longest
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,21 @@ _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 30
 _START_BYTES = 2**18
 _SAMPLE_CHARACTERS = 2**14
+_DETECTING = threading.Lock()
+"""clevercsv changes a limit of its own while it detects. Overlapping calls would not restore it."""
+
+
+def _private_csv() -> ModuleType:
+    """A second instance of Python's CSV parser, whose size limit is not the whole process's."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_DOCUMENT_BYTES)
+    return module
+
+
+csv = _private_csv()
 
 
 def read_csv(
@@ -44,33 +61,7 @@ def read_csv(
     rows = _rows(_reader(lines, delimiter, quoted), source, skipped)
     if delimiter == "\t" and quoted and options.quotes is None:
         rows = _without_swallowed_rows(rows, source)
-    return _columns(rows, source, options, log)
-
-
-def read_excel(
-    data: bytes, source: Source, options: ReadOptions, log: ReadLog
-) -> Iterator[Columns]:
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(data)
-        names = [options.sheet] if options.sheet else book.sheet_names
-        sheets = [book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in names]
-        filled = [
-            sheet
-            for sheet in sheets
-            if sheet.height and (options.sheet or sheet.visible == "visible")
-        ]
-        tables = [sheet.to_arrow() for sheet in filled[:1]]
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"Cannot read {source.name}: {str(error).splitlines()[0]}") from error
-    if len(filled) > 1:
-        listed = ", ".join(sheet.name for sheet in filled)
-        raise InputError(f"{source.name} has several sheets. Name one with --sheet: {listed}.")
-    for table in tables:
-        rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
-        cells = ([(cell or "").replace("\r\n", "\n") for cell in row] for row in rows)
-        yield from _columns(enumerate(cells, 1), source, options, log)
+    return read_grid(rows, source, options, log)
 
 
 def split_lines(text: str) -> list[str]:
@@ -88,12 +79,12 @@ def _delimiter(start: str, options: ReadOptions) -> str | None:
     import clevercsv
 
     outline = re.sub(r'"[^"]*("|$)', '"x"', sample)  # the sample may end within quotes
-    found = clevercsv.Detector().detect(outline, _DELIMITERS) if outline.strip() else None
+    with _DETECTING:
+        found = clevercsv.Detector().detect(outline, _DELIMITERS) if outline.strip() else None
     return found.delimiter if found else None
 
 
 def _reader(lines: Iterable[str], delimiter: str, quoted: bool) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
     return csv.reader(
         lines,
         delimiter=delimiter,
@@ -139,7 +130,7 @@ def _wanted(options: ReadOptions) -> set[str]:
     return {spelling(name) for name in options.text or PLAIN_NAMES}
 
 
-def _columns(
+def read_grid(
     rows: Iterator[Row], source: Source, options: ReadOptions, log: ReadLog
 ) -> Iterator[Columns]:
     head = list(islice(rows, _HEAD_ROWS))
