@@ -12,9 +12,11 @@ import pyarrow as pa
 
 from embedstore import arrays
 from embedstore.errors import InputError
-from embedstore.ingest.readers.grids import read_csv, read_excel
+from embedstore.ingest.readers.excel import read_excel
+from embedstore.ingest.readers.grids import read_csv
 from embedstore.ingest.readers.objects import read_json
-from embedstore.ingest.readers.records import Columns, Records, Source, Texts
+from embedstore.ingest.readers.parquet import read_parquet
+from embedstore.ingest.readers.records import Records, Source, Texts
 from embedstore.ingest.readers.text import read_pieces, whole_text
 from embedstore.ingest.rows import BATCH_BYTES, ReadLog, ReadOptions
 from embedstore.textfiles import COMPRESSIONS, BinaryFileError, decoded, open_bytes, read_block
@@ -154,7 +156,7 @@ class _Reader:
         if kind == "excel":
             return read_excel(read_block(stream, source.name, -1), source, options, log)
         if kind == "parquet":
-            return _read_parquet(stream, source)
+            return read_parquet(stream, source)
         if kind in ("csv", "tsv"):
             return read_csv(blocks, source, options, log, tabs=kind == "tsv")
         if kind in ("json", "jsonl"):
@@ -187,19 +189,3 @@ def _extension(path: Path) -> str:
     name = path.name.lower()
     root, extension = os.path.splitext(name)  # noqa: PTH122
     return os.path.splitext(root)[1] if extension in COMPRESSIONS else extension  # noqa: PTH122
-
-
-def _read_parquet(stream: IO[bytes], source: Source) -> Iterator[Columns]:
-    import pyarrow.parquet as pq
-
-    try:
-        data = stream if stream.seekable() else pa.BufferReader(read_block(stream, source.name, -1))
-        file = pq.ParquetFile(data)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        size = sum(group.total_byte_size for group in groups) / max(file.metadata.num_rows, 1)
-        first = 1
-        for batch in file.iter_batches(int(min(BATCH_BYTES / (size + 1) + 1, 2**16))):
-            yield Columns.of(source, pa.Table.from_batches([batch]), first)
-            first += len(batch)
-    except (pa.ArrowException, OSError, EOFError) as error:
-        raise InputError(f"{source.name} is damaged, or is not Parquet: {error}") from error
