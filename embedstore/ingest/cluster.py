@@ -4,12 +4,14 @@ Tasks are pure functions of their arguments, so Dask can run them again when a w
 store is never touched from the cluster.
 """
 
+import asyncio
 import os
-import warnings
+import pkgutil
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add
 from pathlib import Path
@@ -18,11 +20,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embedstore import arrays
+from embedstore import __version__, arrays
 from embedstore.counting.counts import Counts, count_in_parts
-from embedstore.errors import EmbedstoreError, require
+from embedstore.errors import EmbedstoreError, InputError, require
 from embedstore.ingest.prepare import Step, Tokenized, tokenize_rows
 from embedstore.ingest.readers import batches, read_paths
+from embedstore.ingest.readers.paths import is_pipe
 from embedstore.ingest.rows import Batch, ReadLog, ReadOptions
 from embedstore.resources import Resources, balanced_slices
 from embedstore.settings import CountSettings
@@ -31,6 +34,10 @@ from embedstore.tokenizer.tokens import Tokens, unite
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
 _REMOTE_FILE_SHARE = 0.01
+_MESSAGE_BYTES = 2**23
+"""Dask warns of a task of over 10 MB, and a warning cannot be silenced for one thread alone."""
+_VERSION_NAME = f"{__name__}:__version__"
+"""Looking it up through this module also shows that what the tasks import is installed."""
 
 
 @contextmanager
@@ -43,15 +50,50 @@ def connect(address: str) -> Iterator["Cluster"]:
     except (OSError, ValueError) as error:
         raise EmbedstoreError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
+        cluster = Cluster(client)
         try:
-            yield Cluster(client)
-        except (distributed.KilledWorker, distributed.CancelledError, ImportError) as error:
-            raise EmbedstoreError(f"The cluster failed, and nothing was added: {error}") from error
+            cluster.check_scheduler()
+            cluster.check_workers()
+            yield cluster
+        except EmbedstoreError:
+            # Closing a client while it tries to reconnect makes Dask log a traceback.
+            deadline = time.monotonic() + 2 * _CONNECT_SECONDS
+            while client.status == "connecting" and time.monotonic() < deadline:
+                time.sleep(0.1)
+            raise
 
 
 @dataclass(frozen=True)
 class Cluster:
     client: Any
+    checked_workers: set[str] = field(default_factory=set)
+
+    def check_scheduler(self) -> None:
+        with _blaming_cluster():
+            try:
+                version = self.client.run_on_scheduler(pkgutil.resolve_name, _VERSION_NAME)
+            except (ImportError, AttributeError) as error:
+                if self.client.status != "running":
+                    raise
+                version = error
+            _require_same_version(f"scheduler at {self.client.scheduler.address}", version)
+
+    def check_workers(self) -> int:
+        """Check those that are new, and return the number of threads of all.
+
+        A worker that cannot unpickle a task shuts down, so this sends none of our own code.
+        """
+        with _blaming_cluster():
+            threads = self.client.nthreads()
+            if new := sorted(threads.keys() - self.checked_workers):
+                versions = self.client.run(
+                    pkgutil.resolve_name, _VERSION_NAME, workers=new, on_error="return"
+                )
+                for worker, version in versions.items():
+                    if not isinstance(version, OSError):  # Dask copes with a worker's death
+                        _require_same_version(f"worker at {worker}", version)
+                        self.checked_workers.add(worker)
+            return int(sum(threads.values()))
 
     def read(
         self,
@@ -66,31 +108,33 @@ class Cluster:
         The rest is streamed here, where its rows must come anyway.
         """
         given = list(paths)
-        files = list(dict.fromkeys(Path(path).expanduser().resolve() for path in given))
+        files = deque(_distinct_files(given))
         small = resources.spare * _REMOTE_FILE_SHARE
         if (
             options.group
             or len(files) < 2
+            or any(map(is_pipe, given))
             or not all(f.is_file() and f.stat().st_size < small for f in files)
         ):
             yield from batches(read_paths(given, options, log, store), options, log)
             return
-        ahead, pending = self._slots(), deque[tuple[Any, ...]]()
+        ahead, pending = self._slots(), deque[tuple[Path, Any]]()
         while files or pending:
             while files and len(pending) < ahead:
-                arguments = files[0], _version(files.pop(0)), options, store
-                pending.append((self._submit(_read_file, *arguments), arguments))
-            future, arguments = pending.popleft()
-            found, its_log = self._result(future) or _read_file(*arguments) or ([], None)
-            if its_log is None:
-                raise EmbedstoreError(
-                    f"{arguments[0]} changed while it was being added. Try again."
-                )
+                file = files.popleft()
+                task = self._submit(_read_file, file.absolute(), _stamp(file), options, store)
+                pending.append((file, task))
+            file, task = pending.popleft()
+            result = self._result(task)
+            if result is None:
+                yield from batches(read_paths([file], options, log, store), options, log)
+                continue
+            found, its_log = result
             log.origins += its_log.origins
             log.blank_files += its_log.blank_files
             log.baskets |= its_log.baskets
-            for note in its_log.notes:
-                log.note(note)
+            for note in its_log.notes:  # workers have other working folders, hence the full path
+                log.note(note.replace(str(file.absolute()), str(file)))
             yield from found
 
     def prepare(
@@ -103,7 +147,7 @@ class Cluster:
             parts = [
                 rows[part] for part in balanced_slices(sizes, sizes.sum() // self._slots() + 1)
             ]
-            tokens = [self._submit(_tokenize, _packed(part), settings, alone) for part in parts]
+            tokens = [self._submit(_tokenize, settings, alone, *self._sent(part)) for part in parts]
             sums = [self._submit(_count, each, settings, alone) for each in tokens]
             while len(sums) > 1:
                 sums = [self._submit(_sum, *sums[at : at + 2]) for at in range(0, len(sums), 2)]
@@ -117,38 +161,93 @@ class Cluster:
                 )
 
     def _slots(self) -> int:
-        try:
-            self.client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError as error:
-            raise EmbedstoreError(
-                "The Dask scheduler has no workers. Start some with: dask worker"
-            ) from error
-        return max(1, int(sum(self.client.nthreads().values())))
+        with _blaming_cluster():
+            try:
+                self.client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            except TimeoutError as error:
+                raise EmbedstoreError(
+                    "The Dask scheduler has no workers. Start some with: dask worker"
+                ) from error
+        return max(1, self.check_workers())
+
+    def _sent(self, rows: pa.Table) -> list[Any]:
+        """Rows as a task's arguments: a first piece, and tasks that return any further ones.
+
+        Dask advises scattering large arguments, but scattered data dies with its worker.
+        """
+        packed = _packed(rows)
+        first, *rest = (
+            packed[at : at + _MESSAGE_BYTES] for at in range(0, len(packed), _MESSAGE_BYTES)
+        )
+        return [first, *(self._submit(bytes, piece) for piece in rest)]
 
     def _submit(self, function: Any, *arguments: Any) -> Any:
-        # Dask advises scattering large arguments, but scattered data dies with its worker.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        with _blaming_cluster():
             return self.client.submit(function, *arguments, pure=False)
 
     def _result(self, future: Any) -> Any:
-        while True:
-            try:
-                return future.result(timeout=5)
-            except TimeoutError:
-                self._slots()
+        with _blaming_cluster():
+            while True:
+                try:
+                    return future.result(timeout=5)
+                except TimeoutError:
+                    if future.status == "error":  # the task's own, which would come for ever
+                        raise
+                    self._slots()
 
 
-def _version(path: Path) -> tuple[int, int]:
-    return path.stat().st_size, path.stat().st_mtime_ns
+@contextmanager
+def _blaming_cluster() -> Iterator[None]:
+    """A lost connection takes many forms in Dask, and an OSError would be put down to the store."""
+    try:
+        yield
+    except EmbedstoreError:
+        raise
+    except (Exception, asyncio.CancelledError) as error:
+        cause = str(error) or type(error).__name__
+        raise EmbedstoreError(f"The Dask cluster failed, and nothing was added: {cause}") from error
+
+
+def _require_same_version(machine: str, version: object) -> None:
+    """`version` is what the look-up returned or raised."""
+    if version == __version__:
+        return
+    if isinstance(version, AttributeError):
+        problem = "has an older embedstore"
+    elif isinstance(version, BaseException):
+        problem = f"cannot import embedstore ({version})"
+    else:
+        problem = f"has embedstore {version}"
+    raise EmbedstoreError(
+        f"The Dask {machine} {problem}. Install embedstore {__version__} there, and restart it."
+    )
+
+
+def _distinct_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Each file under its first name. The format comes from that, not from a link's target."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        given = Path(path).expanduser()
+        files.setdefault(given.resolve(), given)
+    return list(files.values())
+
+
+def _stamp(path: Path) -> tuple[Path, int, int]:
+    status = path.stat()
+    return path.resolve(), status.st_size, status.st_mtime_ns
 
 
 def _read_file(
-    path: Path, version: tuple[int, int], options: ReadOptions, store: Path
+    path: Path, stamp: tuple[Path, int, int], options: ReadOptions, store: Path
 ) -> tuple[list[Batch], ReadLog] | None:
-    if not path.is_file() or _version(path) != version:
-        return None
+    """None leaves the file to the caller, who may see it better, or else reports its fault."""
     log = ReadLog()
-    return list(batches(read_paths([path], options, log, store), options, log)), log
+    try:
+        if _stamp(path) != stamp:
+            return None
+        return list(batches(read_paths([path], options, log, store), options, log)), log
+    except (InputError, OSError):
+        return None
 
 
 def _packed(rows: pa.Table) -> pa.Buffer:
@@ -160,8 +259,8 @@ def _packed(rows: pa.Table) -> pa.Buffer:
     return sink.getvalue()
 
 
-def _tokenize(packed: Any, settings: CountSettings, resources: Resources) -> Tokens:
-    return tokenize_rows(pa.ipc.open_stream(packed).read_all(), settings, resources)
+def _tokenize(settings: CountSettings, resources: Resources, *pieces: Any) -> Tokens:
+    return tokenize_rows(pa.ipc.open_stream(b"".join(pieces)).read_all(), settings, resources)
 
 
 def _count(tokens: Tokens, settings: CountSettings, resources: Resources) -> Counts:
