@@ -1,14 +1,13 @@
 """The one way that a hot loop is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import caching, cgutils
 from numba.extending import intrinsic
-
-from embedstore.kernel_cache import cache_for
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -32,8 +31,25 @@ def _compiled(
     function: Callable[_Parameters, _Result], **options: Any
 ) -> Callable[_Parameters, _Result]:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = cache_for(function)  # where cache=True would put numba's own
+    with suppress(RuntimeError):  # there is no folder that this account can write
+        compiled._cache = _Cache(function)  # where cache=True would put numba's own
     return cast(Callable[_Parameters, _Result], compiled)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """The cache only saves time, so no failure of it is an error."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()  # saving reads the index too, so it could never mend it
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # a full disk, say
+            super().save_overload(signature, compiled)
 
 
 def _prefetch(typer: Any, array: Any, index: Any) -> Any:

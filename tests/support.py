@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import permutations
 
@@ -17,6 +18,7 @@ import pytest
 from typer.testing import CliRunner
 
 from embedstore.cli.commands import app
+from embedstore.progress import Progress
 
 COMMAND = [sys.executable, "-m", "embedstore"]
 
@@ -156,3 +158,16 @@ def run(*arguments, code=0, **options):
     assert result.returncode == code, result.stderr
     assert "Traceback" not in result.stderr
     return result
+
+
+class During(Progress):
+    """Runs something when a phase of another's work begins."""
+
+    def __init__(self, phase, action):
+        self.phase, self.action = phase, action
+
+    @contextmanager
+    def task(self, name, total=None):
+        if name == self.phase:
+            self.action()
+        yield lambda amount: None

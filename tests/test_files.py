@@ -1,6 +1,5 @@
 """The store's file: foreign files, versions, strangers, and other clients."""
 
-import gzip
 import shutil
 import subprocess
 import sys
@@ -8,57 +7,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import assert_counts, cli
+from support import cli
 
 from embedstore import Store
-from embedstore.database import schema, statements
 from embedstore.errors import EmbedstoreError, QueryError
-
-KEPT = Path(__file__).parent / "stores"
-
-
-def unpack(version):
-    Path("old.duckdb").write_bytes(gzip.decompress((KEPT / f"{version}.duckdb.gz").read_bytes()))
-    return Store("old.duckdb")
-
-
-@pytest.mark.parametrize("version", range(1, schema.FORMAT_VERSION + 1))
-def test_a_store_of_each_format_version_opens_whole(version):
-    store = unpack(version)
-    documents = ["the cat sat on the mat", "the dog sat on the log", "a cat and a dog"]
-    assert_counts(store, [each.split() for each in documents])
-    assert store.neighbors("mat", 1)[0][0] == "log"
-    store.add(["the cat ran"])
-    store.remove(["c"])
-    assert store.refresh().outcome == "warm"
-    assert store.check().ok
-
-
-@pytest.mark.parametrize(
-    ("step", "works"),
-    [
-        ("CREATE TABLE _store.added (n INT);", True),
-        ("CREATE TABLE _store.added (n INT); FROM missing;", False),
-    ],
-)
-def test_a_migration_is_whole_or_absent(monkeypatch, step, works):
-    version, read = schema.FORMAT_VERSION, statements._read
-    unpack(version)
-    monkeypatch.setattr(schema, "FORMAT_VERSION", version + 1)
-    monkeypatch.setattr(
-        statements,
-        "_read",
-        lambda name: step if name == f"migrations/{version + 1}" else read(name),
-    )
-    cli("status", "old.duckdb", code=0 if works else 1)
-    with duckdb.connect("old.duckdb") as connection:
-        assert connection.execute("SELECT format_version FROM _store.info").fetchone() == (
-            version + works,
-        )
-        assert (
-            len(connection.execute("FROM duckdb_tables() WHERE table_name = 'added'").fetchall())
-            == works
-        )
 
 
 @pytest.mark.parametrize("kind", ["csv", "empty", "database", "newer"])

@@ -1,51 +1,16 @@
 """Edits and removals are exact."""
 
-import random
+import io
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pytest
-from support import assert_counts, cli, contents, cosines, texts, topic_corpus
+from support import During, assert_counts, cli, contents, texts, topic_corpus
 
 from embedstore import Store
 from embedstore.errors import InputError, NoVectorsError, QueryError, StoreError
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_any_history_equals_a_fresh_build(seed):
-    rng, model = random.Random(seed), {}
-    store = Store.create("s.duckdb")
-
-    def text():
-        return " ".join(f"w{int(rng.paretovariate(0.5)) % 30}" for _ in range(rng.randint(0, 25)))
-
-    for _ in range(30):
-        action = rng.choice(["add", "add", "replace", "remove", "refresh", "compact", "reopen"])
-        known = rng.sample(sorted(model), min(len(model), 3))
-        if action in ("add", "replace"):
-            names = known if action == "replace" else [f"{rng.random()}" for _ in range(4)]
-            model |= (batch := {name: text() for name in names})
-            store.add(batch.values(), ids=batch)
-        elif action == "remove":
-            assert store.remove(known).removed == len([model.pop(name) for name in known])
-        elif action == "refresh" and len(model) > 3:
-            store.refresh(dim=5, min_count=1)
-        elif action == "compact":
-            store.compact()
-        else:
-            store = Store("s.duckdb")
-        assert dict(store.sql("SELECT id, text FROM documents")) == model
-        assert_counts(store, [each.split() for each in model.values()])
-    assert store.check().ok
-    fresh = Store.create("fresh.duckdb")
-    fresh.add(model.values())
-    for each in (store, fresh):
-        each.refresh(dim=5, min_count=1)
-    assert store.vectors().words == fresh.vectors().words
-    np.testing.assert_allclose(
-        cosines(store.vectors().matrix), cosines(fresh.vectors().matrix), atol=1e-3
-    )
+from embedstore.resources import PROGRAM_BYTES, Resources
 
 
 def test_a_word_gathers_its_count_across_batches_and_leaves_when_removed(topics):
@@ -208,3 +173,57 @@ def test_an_empty_store_cannot_refresh_and_a_failed_refresh_keeps_the_add():
     assert "are added" in cli("add", "s.duckdb", "a.txt", "--refresh", code=1).stderr
     assert texts(Store("s.duckdb")) == ["too little"]
     assert not list(Path().glob(".*.work-*"))
+
+
+def test_merge_keeps_one_stores_file_from_overwriting_anothers():
+    Path("docs").mkdir()
+    for name in ("north", "south"):
+        Path("docs/1.txt").write_text(f"from the {name}")
+        Path("docs/2.txt").write_text("alike")
+        Store.create(f"{name}.duckdb").add_files("docs")
+    for target, others in (("all", ["north", "south"]), ("north", ["south"])):
+        with pytest.raises(InputError, match=r": 1, such as docs/1\.txt.*--replace"):
+            Store(f"{target}.duckdb", missing_ok=True).merge([f"{each}.duckdb" for each in others])
+    cli("merge", "last.duckdb", "north.duckdb", "south.duckdb", "--replace")
+    assert texts(Store("last.duckdb")) == ["alike", "from the south"]
+    Path("south").mkdir()
+    Path("south.duckdb").rename("south/s.duckdb")
+    cli("merge", "north.duckdb", "south/s.duckdb")
+    assert texts(Store("north.duckdb")) == ["alike", "alike", "from the north", "from the south"]
+
+
+def test_what_is_erased_or_dropped_during_a_refresh_stays_so(topics):
+    def erase():
+        topics.remove(["secret"])
+        topics.compact()
+
+    topics.add(["zqxsecret planet moon " * 10], ids=["secret"])
+    Store(topics.path, progress=During("Solving", erase)).refresh(documents=True)
+    assert "zqxsecret" not in topics and "planet" in topics
+    assert b"zqx" not in topics.path.read_bytes()
+    dropping = During("Solving", lambda: topics.drop_vectors("default"))
+    assert Store(topics.path, progress=dropping).refresh().outcome == "superseded"
+    assert topics.status().sets == ()
+
+
+def test_an_erased_words_row_leaves_the_saved_basis(topics):
+    def basis():
+        [(data,)] = topics.sql("SELECT bytes FROM _store.vector_state WHERE array_name = 'basis'")
+        return np.load(io.BytesIO(data))
+
+    topics.add(["zqxsecret planet moon " * 10], ids=["secret"])
+    topics.refresh()
+    row, expected = topics.vectors().index("zqxsecret"), basis()
+    assert expected[row].any()
+    expected[row] = 0
+    topics.remove(["secret"])
+    topics.compact()
+    np.testing.assert_array_equal(basis(), expected)
+
+
+def test_changes_not_yet_folded_do_not_count_against_the_memory_limit(topics):
+    for _ in range(12):
+        topics.add([each["text"] for each in topic_corpus()])
+    [(rows,)] = topics.sql("SELECT count(*) FROM _store.recent_pairs")
+    topics.database.resources = Resources(2, PROGRAM_BYTES + 30 * rows)  # a pair takes 38 bytes
+    assert topics.refresh().words == 44

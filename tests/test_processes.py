@@ -7,28 +7,13 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 import pytest
-from support import COMMAND, cli, contents, run, topic_corpus, zipf_corpus
+from support import COMMAND, During, cli, contents, run, topic_corpus, zipf_corpus
 
 from embedstore import Store
-from embedstore.progress import Progress
-
-
-class During(Progress):
-    """Runs something when a phase of another's work begins."""
-
-    def __init__(self, phase, action):
-        self.phase, self.action = phase, action
-
-    @contextmanager
-    def task(self, name, total=None):
-        if name == self.phase:
-            self.action()
-        yield lambda amount: None
 
 
 def start(*arguments):

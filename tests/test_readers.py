@@ -17,7 +17,7 @@ from support import assert_counts, cli, run, texts
 from xopen import xopen
 
 from embedstore import Store
-from embedstore.errors import InputError
+from embedstore.errors import InputError, UsageError
 
 ROWS = [
     {"id": "007", "text": 'Café "crème"; it’s très bon, non?', "kind": "food"},
@@ -290,3 +290,53 @@ def test_numbers_and_gaps_from_data_frames(store):
     items.add(pa.table({"items": [[1.0, 2.5]]}))
     items.add([[1, 2.5], [1.0]])
     assert dict(items.sql("FROM unigrams")) == {"1": 3, "2.5": 2}
+
+
+def test_a_missing_token_is_not_the_word_none(topics):
+    topics.add(["none nan moon"] * 5)
+    topics.refresh()
+    lists = [["moon"], ["moon", None], ["moon", float("nan")], ["moon", pd.NA]]
+    assert len({row.tobytes() for row in topics.embed(lists)}) == 1
+    topics.add(pa.table({"text": [[1e16, float("nan")]]}))
+    assert "10000000000000000" in texts(topics)
+
+
+@pytest.mark.parametrize("lists", [[["a b c"]], [["a b"], ["c"], ["d e"]], [["a b c", "d e f"]]])
+def test_sentences_in_lists_are_not_taken_for_words(topics, lists):
+    for use in (topics.add, topics.embed):
+        with pytest.raises(InputError, match="hold sentences"):
+            use(lists)
+    assert Store.create("items.duckdb", items=True).add(lists).added == len(lists)
+
+
+def test_rows_that_repeat_an_id_with_other_metadata_are_reported(store):
+    Path("a.csv").write_text("id,text,tag\n1,same,old\n1,same,new\n2,b,x\n2,b,x\n")
+    report = store.add_files("a.csv", id="id")
+    assert (report.added, report.replaced, report.unchanged) == (2, 1, 1)
+    assert "overruled" in report.notes[-1] and ": 1, such as '1'" in report.notes[-1]
+    assert store.sql("SELECT metadata->>'tag' FROM documents WHERE id = '1'") == [("new",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [("a.csv", {"sheet": "x"}), ("a.jsonl", {"delimiter": ";"}), ("folder", {"id": "id"})],
+)
+def test_an_option_that_no_input_uses_is_refused(store, name, option):
+    Path("folder").mkdir()
+    for file, text in {"a.csv": as_csv(), "a.jsonl": LINES, "folder/a.txt": "text"}.items():
+        Path(file).write_text(text)
+    with pytest.raises(UsageError, match=f"--{next(iter(option))} does not apply"):
+        store.add_files(name, **option)
+    with pytest.raises(UsageError, match="--encoding does not apply"):
+        store.add(["a"], encoding="utf-8")
+    assert not store.path.exists()
+
+
+def test_input_on_another_drive_keeps_its_full_path(store, monkeypatch):
+    def no_way(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    Path("a.txt").write_text("far away")
+    monkeypatch.setattr("os.path.relpath", no_way)
+    store.add_files("a.txt")
+    assert store.sql("SELECT source FROM documents") == [(Path("a.txt").resolve().as_posix(),)]

@@ -84,7 +84,7 @@ def test_tiny_corpora_give_sound_vectors_or_a_clear_error(documents, method):
     try:
         store.refresh(min_count=1, method=method)
     except NoVectorsError as error:
-        assert "--min-count" in str(error)
+        assert "--min-count" not in str(error)  # it cannot be lower
         assert len(documents) == 1
     else:
         assert np.isfinite(cosines(store.vectors().matrix)).all()

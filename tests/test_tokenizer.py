@@ -1,4 +1,5 @@
 import random
+import re
 import unicodedata
 
 import pytest
@@ -93,3 +94,31 @@ def test_a_phrase_does_not_span_a_stop_word():
     store = Store.create("s.duckdb", stopwords="english")
     store.add(["bank of england"] * 20 + ["red wine"] * 20)
     assert [each.phrase for each in phrases(store)] == ["red wine"]
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"\w+", r"(?u)\b\w\w+\b", r"[^\W\d_]+", r"[\w'-]+", r"\d+|\\w", r"[^\D]+", r"\W+"]
+)
+def test_a_patterns_classes_mean_what_they_do_in_python(pattern):
+    text = r"café москва l'été x snake_case ٣٤ 42 \w"
+    store = Store.create("s.duckdb", pattern=pattern)
+    assert store.tokenize(text) == re.findall(pattern, text)
+    assert store.rebuild(window=2).pattern == store.rebuild(pattern=pattern).pattern
+
+
+def test_a_boundary_that_only_knows_ascii_is_refused():
+    with pytest.raises(UsageError, match="ASCII"):
+        Store.create("s.duckdb", pattern=r"\b[a-zé]+\b")
+
+
+def test_phrases_and_stop_words_go_on_matching_when_case_is_kept():
+    text = "The Bank of America in New York, not new york"
+    store = Store.create("s.duckdb", phrases=["New York", "bank of america"], stopwords=["the"])
+    store.add([text])
+    store.rebuild(keep_case=True)
+    expected = ["Bank of America", "in", "New York", "not", "new york"]
+    assert store.tokenize(text) == store.sql("SELECT tokenize(?)", [text])[0][0] == expected
+    assert_counts(store, [expected])
+    assert store.rebuild(keep_case=False).lists_ignore_case is False
+    cased = Store.create("cased.duckdb", keep_case=True, phrases=["White House"])
+    assert cased.tokenize("White House, white house") == ["White House", "white", "house"]

@@ -25,6 +25,8 @@ def evaluate(
     """Each set's scores, by its name."""
     if not (pairs or analogies or classify or conll):
         raise UsageError("Name a test: --pairs, --analogies, --classify or --conll.")
+    if not analogies and (rule, analogy_words) != ("add", wordtests.ANALOGY_WORDS):
+        raise UsageError("rule and analogy_words have no effect without analogies.")
     file_names = [Path(path).name for path in (*pairs, *analogies, *conll)]
 
     def named(path: PathLike, scores: list[Score]) -> list[Score]:

@@ -11,7 +11,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     from embedstore.cli.commands import app
     from embedstore.cli.signals import signals_as_interrupts
+    from embedstore.resources import own_process
 
+    own_process()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with signals_as_interrupts():

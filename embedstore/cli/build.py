@@ -115,6 +115,16 @@ def add(
         bool | None, Option("--quotes/--no-quotes", help="Whether a CSV or TSV file quotes values.")
     ] = None,
     sheet: Annotated[str | None, Option(help="Of a workbook that has several.")] = None,
+    source: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A lasting name for a pipe, a query or a file that changes."),
+    ] = None,
+    append: Annotated[
+        bool, Option("--append", help="With --group: add the rows to a known group's events.")
+    ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="With --group: put the rows in place of its events.")
+    ] = False,
     sync: Annotated[
         bool, Option("--sync", help="Also remove the documents that a source no longer has.")
     ] = False,
@@ -144,6 +154,7 @@ def add(
         "sheet": sheet,
         "quotes": quotes,
     }
+    options |= {"source": source, "append": append, "replace": replace}
     options |= {"sync": sync, "duplicates": duplicates, "scheduler": scheduler, "dry_run": dry_run}
     if sql is not None and len(sources or ()) > 1:
         raise UsageError("--sql takes at most one SOURCE: the DuckDB file to query.")
@@ -271,7 +282,9 @@ def show_added(out: Output, report: "AddReport", dry_run: bool = False) -> None:
 def describe_refresh(report: "RefreshReport") -> str:
     for each in report.notices:
         notice(each)
-    if report.outcome in ("unchanged", "superseded"):
+    if report.outcome == "superseded":
+        return "Nothing was saved."
+    if report.outcome == "unchanged":
         return "The vectors are up to date."
     size = f"{counted(report.words, 'vector')} of {counted(report.dim, 'dimension')}"
     return f"Wrote {size} in {report.seconds:.1f} s ({report.method}, {report.outcome} start)."

@@ -128,9 +128,12 @@ def merge(
         list[str], Argument(metavar="OTHER...", help="Stores with the same settings.")
     ],
     duplicates: build.Duplicates = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Of different files with one path, keep the last store's.")
+    ] = False,
 ) -> None:
     """Add other stores' documents. Creates the store if there is none."""
-    build.show_added(out, store.merge(others, duplicates))
+    build.show_added(out, store.merge(others, duplicates, replace=replace))
 
 
 @command("snapshot news.duckdb dashboard.duckdb")

@@ -1,8 +1,8 @@
 """Scratch folders beside a file, for building it before it is renamed into place."""
 
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -14,8 +14,9 @@ def workspace(target: Path) -> Iterator[Path]:
     from filelock import FileLock
 
     sweep(target.parent)
-    home = Path(tempfile.mkdtemp(prefix=f".{target.name}.work-", dir=target.parent))
+    home = target.with_name(f".{target.name}.work-{secrets.token_hex(4)}")
     try:
+        home.mkdir(mode=0o700)
         with FileLock(home / "lock"):
             (home / "files").mkdir()  # only once locked, so that `sweep` cannot come between
             yield home / "files"

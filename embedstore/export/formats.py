@@ -10,6 +10,7 @@ from typing import Unpack
 
 import duckdb
 
+from embedstore.database.instances import log_path
 from embedstore.database.workspace import publish, workspace
 from embedstore.errors import UsageError
 from embedstore.export import files
@@ -104,7 +105,7 @@ def export(
         workspace(target) as folder,
     ):
         if format == "duckdb" and target.exists():
-            write_tables(chosen, target, schema, k, store.database.patience(Path(path)))
+            write_tables(chosen, target, schema, k, store.database)
             return ExportReport(format, len(chosen), (str(path),))
         writers["duckdb"] = partial(_write_new_database, schema=schema, k=k, store=store)
         rows = writers[format](chosen, folder / target.name)
@@ -143,13 +144,13 @@ def prepared(store: Store, name: str | None, limit: int | None, spaces: str | No
 
 def _write_new_database(vectors: Vectors, path: Path, schema: str, k: int, store: Store) -> None:
     try:
-        write_tables(vectors, path, schema, k, store.database.patience())
+        write_tables(vectors, path, schema, k, store.database)
     except UsageError as error:
         if isinstance(error.__cause__, duckdb.IOException):  # no fault of the user's: it is new
             raise error.__cause__ from None
         raise
     # DuckDB says nothing if it cannot move its log into the file on closing.
-    if path.with_name(f"{path.name}.wal").exists():
+    if log_path(path).exists():
         raise OSError("DuckDB could not finish the file. The disk may be full")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from embedstore import arrays
 from embedstore.database.connection import SAFE_CONFIG, Connection
-from embedstore.database.locks import Patience
+from embedstore.database.file import Database
 from embedstore.database.statements import identifier, literal
 from embedstore.errors import UsageError
 from embedstore.export.files import as_table
@@ -17,7 +17,7 @@ from embedstore.query.vectors import Vectors
 _MARK = "Exported by embedstore"
 
 
-def write_tables(vectors: Vectors, path: Path, schema: str, k: int, patience: Patience) -> None:
+def write_tables(vectors: Vectors, path: Path, schema: str, k: int, store: Database) -> None:
     """Replace `schema.vectors` and `schema.neighbors` in one transaction."""
     rankings = vectors.neighbors_many(vectors.words, k)
     lengths = np.array([len(ranking) for ranking in rankings])
@@ -30,11 +30,12 @@ def write_tables(vectors: Vectors, path: Path, schema: str, k: int, patience: Pa
     )
     config = {**SAFE_CONFIG, "enable_external_access": False}
     try:
-        opened = patience.retry(lambda: duckdb.connect(path, config=config))
+        opened = store.patience(path).retry(lambda: duckdb.connect(path, config=config))
     except duckdb.Error as error:
         raise UsageError(f"Cannot open {path} as a DuckDB database. {error}") from error
     with closing(opened) as raw:
         connection = Connection(raw)
+        connection.limit(store.resources)
         query = (
             "SELECT database_name FROM duckdb_databases() WHERE NOT internal AND path IS NOT NULL"
         )
