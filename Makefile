@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs floors
 
 demo: .venv/demo
 	$(BIN)/embedstore demo
@@ -17,6 +17,15 @@ lint: .venv/dev
 
 docs: .venv/dev
 	$(BIN)/python docs/generate.py
+
+# The tests on the oldest versions that pyproject.toml allows. Those need the oldest Python, 3.11.
+# The second install adds the test tools and keeps what the first one chose.
+floors: .venv/dev
+	$(BIN)/uv venv -q --clear -p $(BIN)/python .venv/floors
+	$(BIN)/uv pip install -q -p .venv/floors --resolution lowest-direct -r pyproject.toml \
+		--extra dask --extra demo --extra icu --extra plot --extra web --extra word2vec
+	$(BIN)/uv pip install -q -p .venv/floors -e '.[dev]'
+	.venv/floors/bin/pytest -q -n auto --maxprocesses 4
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -94,6 +94,8 @@ def test_the_cron_recipe():
 
 
 def test_the_gensim_table(addresses):
+    pytest.importorskip("gensim")
+
     def same(theirs, ours):
         if isinstance(theirs, list | tuple):
             return all(same(*pair) for pair in zip(theirs, ours, strict=True))

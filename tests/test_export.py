@@ -4,7 +4,6 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import KeyedVectors
 from support import TOPICS, cli, cli_json
 
 from embedstore import Store
@@ -13,7 +12,8 @@ from embedstore.export import export
 
 
 def from_gensim(path, **options):
-    keyed = KeyedVectors.load_word2vec_format(path, **options)
+    gensim = pytest.importorskip("gensim")
+    keyed = gensim.models.KeyedVectors.load_word2vec_format(path, **options)
     return keyed.index_to_key, keyed.vectors
 
 

@@ -98,6 +98,8 @@ def test_soft_pmi_factorises_softened_pmi():
     ids=str,
 )
 def test_planted_topics_are_found(options, window):
+    if options.get("method", "").startswith("word2vec"):
+        pytest.importorskip("gensim")
     store = Store.create("s.duckdb", **window)
     store.add(topic_corpus(2000), id="id")
     store.refresh(dim=8, **options)

@@ -100,6 +100,7 @@ def test_unknown_words_raise_in_stock_sql(topics, query):
 
 
 def test_arithmetic_equals_gensims(topics):
+    pytest.importorskip("gensim")
     topics.refresh(method="pmi")
     ours = topics.vectors()
     theirs = ours.to_gensim()
