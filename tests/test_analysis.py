@@ -20,6 +20,7 @@ WORDS = [word for words in TOPICS.values() for word in words]
 
 
 def test_pair_and_analogy_scores_equal_gensims(topics):
+    pytest.importorskip("gensim")
     rng, pool = random.Random(0), [*WORDS, "Moon", "unknown"]
     Path("pairs.tsv").write_text(
         "# note\n"

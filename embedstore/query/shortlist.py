@@ -47,4 +47,4 @@ def _rounded(rows: Floats) -> tuple[Floats, Floats, Floats]:
     """Whole numbers up to 127, the size of their step, and the length of the error."""
     steps = np.maximum(np.abs(rows).max(axis=-1, keepdims=True), 1e-30) / 127
     codes = np.rint(rows / steps)
-    return codes, steps[..., 0], arrays.row_norms(codes * steps - rows)
+    return codes, steps[..., 0].astype(np.float32), arrays.row_norms(codes * steps - rows)

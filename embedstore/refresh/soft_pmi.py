@@ -29,7 +29,8 @@ _POLISH_HALF_COUNT = 15
 
 
 def soften(pmi: NDArray[Any]) -> NDArray[Any]:
-    return np.log1p(np.exp(pmi))  # type: ignore[no-any-return]
+    softened: NDArray[Any] = np.log1p(np.exp(pmi))
+    return softened
 
 
 def fit(corpus: Corpus, settings: RefreshSettings, previous: Fit | None) -> Fit:
@@ -84,7 +85,7 @@ def _polish(factors: Factors, cells: Any, corpus: Corpus) -> Floats:
     if not corpus.settings.symmetric:
         sides[1] = Rows.of(cells.T.tocsr()), with_values(cells, weights).T.tocsr().data
     totals = np.sqrt([corpus.word_totals, corpus.context_totals], dtype=np.float32)
-    pulls = totals / totals.mean(axis=1, keepdims=True)
+    pulls: NDArray[Any] = totals / totals.mean(axis=1, keepdims=True)
     own = factors.coordinates / roots
     leading = np.zeros_like(own)
     leading[: len(factors.basis)] = own[: len(factors.basis)] / roots**2
