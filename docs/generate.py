@@ -27,12 +27,14 @@ _PUBLIC = {
 _CLI_START = """# Commands
 
 `embedstore COMMAND STORE ...`, or `python cli.py ...` in a checkout. Results go to standard output,
-and progress and notices to standard error. The exit code is 1 for a failure, 2 for wrong usage and
-130 after Ctrl-C. `embedstore --install-completion` sets up shell completion.
+and progress and notices to standard error. The exit code is 1 for a failure, 2 for wrong usage, and
+128 plus its number after a signal: 130 for Ctrl-C. An option that would have no effect is refused,
+as is a second use of one that cannot repeat. `embedstore --install-completion` sets up shell
+completion.
 
 Every command on a store takes `--wait SECONDS`, `--threads N` and `--memory-limit SIZE`
 ([operations](operations.md)). Those that print results take `--json` (an array of objects) and
-`--csv`. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+`--csv`, both in UTF-8. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
 """
 _PYTHON_START = """# Python
 

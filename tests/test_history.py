@@ -1,4 +1,4 @@
-"""After any history of changes a store equals a fresh build, on every path that large inputs take."""
+"""After any history a store equals a fresh build, on every path that large inputs take."""
 
 import json
 import tempfile

@@ -119,7 +119,8 @@ def test_a_synced_file_stays_under_its_new_split(store):
 
 
 DAYS = {
-    "day1.csv": "user,item,at,land\nu,A,2024-01-01 10:00,no\nu,C c,2024-01-03,no\nv,A,2024-01-01,se\n",
+    "day1.csv": "user,item,at,land\nu,A,2024-01-01 10:00,no\n"
+    "u,C c,2024-01-03,no\nv,A,2024-01-01,se\n",
     "day2.csv": "user,item,at,land\nu,B,2024-01-02,no\nv,A,2024-01-02,dk\nw,B,2024-01-02,fi\n",
 }
 EVENTS = {"text": "item", "group": "user", "order": "at"}

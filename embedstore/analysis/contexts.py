@@ -51,7 +51,7 @@ def compare(store: Store, a: str, b: str, k: int = 10) -> Comparison:
         (a, id_a), (b, id_b) = find_word(connection, a, store), find_word(connection, b, store)
         groups: dict[str, list[Ratio]] = {"shared": [], "a": [], "b": []}
         for kind, *values in connection.run(
-            "analysis/compare", {"a": a, "b": b, "k": k}
+            "analysis/compare", {"a": a, "b": b, "k": int(k)}
         ).fetchall():
             groups[kind].append(Ratio(*values))
         examples = _passages(connection, a, id_a, 3), _passages(connection, b, id_b, 3)
@@ -60,13 +60,15 @@ def compare(store: Store, a: str, b: str, k: int = 10) -> Comparison:
 
 def top_contexts(store: Store, word: str, k: int = 15) -> list[Context]:
     """Contexts by PMI. Rare ones have the highest, so the rarest are left out."""
+    check_range("k", k, 1, 2**31)
     with store.database.read() as connection:
-        values = {"word": find_word(connection, word, store)[0], "k": k}
+        values = {"word": find_word(connection, word, store)[0], "k": int(k)}
         return [Context(*row) for row in connection.run("analysis/contexts", values).fetchall()]
 
 
 def passages(store: Store, word: str, k: int = 5) -> list[Passage]:
     """The word in the first `k` documents that have it."""
+    check_range("k", k, 1, 2**31)
     with store.database.read() as connection:
         return _passages(connection, *find_word(connection, word, store), k)
 

@@ -7,6 +7,7 @@ to 1.1, order dates as text, and take an unknown column `user` for a function of
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -57,13 +58,11 @@ class _Binder:
 
     def bound(self, expression: str) -> str:
         duckdb.SQLExpression(expression)  # exactly one, with balanced brackets
-        query = "SELECT json_serialize_sql(?::VARCHAR)"
-        tree = json.loads(self._connection.value(query, [f"SELECT (\n{expression}\n)"]))
+        tree = json.loads(_call_parser("json_serialize_sql", f"SELECT (\n{expression}\n)"))
         if tree["error"]:
             raise QueryError(f"Parser Error: {tree['error_message']}")
         self._visit(tree["statements"][0]["node"]["select_list"][0], nested=False)
-        sql: str = self._connection.value("SELECT json_deserialize_sql(?)", [json.dumps(tree)])
-        return sql.removeprefix("SELECT ")
+        return _call_parser("json_deserialize_sql", json.dumps(tree)).removeprefix("SELECT ")
 
     def listing(self) -> str:
         names = ["id", "text", "source", *(key.name for key in self._keys.values())]
@@ -188,6 +187,17 @@ class _Binder:
         return bool(self._connection.value(f"{query} LIMIT 1"))
 
 
+def _call_parser(function: str, text: str) -> str:
+    with _parser().cursor() as cursor:
+        return str(cursor.execute(f"SELECT {function}(?::VARCHAR)", [text]).fetchall()[0][0])
+
+
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    """A store's connection would write trees as old clients do, without constants' spellings."""
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+
 def _operands(tree: Any) -> Iterator[Node]:
     """The expressions directly within a node."""
     for part in tree.values() if isinstance(tree, dict) else tree:
@@ -198,8 +208,8 @@ def _operands(tree: Any) -> Iterator[Node]:
 
 
 def _constants(nodes: list[Node], *kinds: str) -> list[str]:
-    literals = [node["literal"] for node in nodes if "literal" in node]
-    return [each.get("text", "") for each in literals if each["kind"] in kinds]
+    literals = [node["literal"] for node in nodes if node["class"] == "CONSTANT"]
+    return [each["text"] for each in literals if each["kind"] in kinds]
 
 
 def _why_text(key: Key) -> str:

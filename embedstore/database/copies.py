@@ -8,6 +8,7 @@ from pathlib import Path
 from embedstore.database import metadata
 from embedstore.database.documents import DOCUMENT_TABLES
 from embedstore.database.file import Database
+from embedstore.database.instances import log_folder
 from embedstore.database.locks import writer_lock
 from embedstore.database.statements import identifier, literal
 from embedstore.database.workspace import publish, traced_workspace, workspace
@@ -52,7 +53,11 @@ def without_documents(database: Database) -> bytes:
 def copied(database: Database, folder: Path, is_snapshot: bool = False) -> Iterator[Path]:
     """Yield a finished copy in `folder`, while the store is still locked against writers."""
     built = folder / "copy.duckdb"
-    with database.progress.task("Copying"), database.read(allow_files=folder) as connection:
+    with (
+        database.progress.task("Copying"),
+        log_folder(built),
+        database.read(allow_files=folder) as connection,
+    ):
         source = connection.value("SELECT current_database()")
         copy = identifier(f"{source} copy")
         options = "READ_WRITE, STORAGE_VERSION 'v1.4.0', RECOVERY_MODE no_wal_writes"

@@ -63,21 +63,14 @@ def writing(
 ) -> Iterator[Connection]:
     """A file that is built out of sight need not be `logged`. It must then be checkpointed."""
     options = "READ_WRITE" if logged else "READ_WRITE, RECOVERY_MODE no_wal_writes"
-    log_folder = log_path(path).parent
-    stray_log = logged and log_folder != path.parent
     with _guard:
         _writers[path] += 1
     try:
-        if stray_log:
-            log_folder.mkdir(parents=True, exist_ok=True)
-        with closing(_attached(path, options, files)) as instance:
+        with log_folder(path), closing(_attached(path, options, files)) as instance:
             yield _connection(instance, path, resources)
     finally:
         with _guard:
             _writers[path] -= 1
-        if stray_log:
-            with suppress(OSError):
-                os.removedirs(log_folder)  # only if empty
 
 
 def is_open(path: Path) -> bool:
@@ -86,12 +79,25 @@ def is_open(path: Path) -> bool:
         return bool(_writers[path]) or any(key[0] == path for key in _readers)
 
 
-def log_path(path: Path) -> Path:
+def log_path(path: Path, suffix: str = "") -> Path:
     """DuckDB takes a question mark for the start of a URL's query, and puts `.wal` before it."""
     if sys.platform == "win32":  # where a question mark can only be part of the prefix \\?\
-        return Path(f"{path}.wal")
+        return Path(f"{path}.wal{suffix}")
     before, mark, after = str(path).partition("?")
-    return Path(f"{before}.wal{mark}{after}")
+    return Path(f"{before}.wal{suffix}{mark}{after}")
+
+
+@contextmanager
+def log_folder(path: Path) -> Iterator[Path]:
+    """Provide the log's folder. After a question mark in the path, it is not the file's own."""
+    folder = log_path(path).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield folder
+    finally:
+        if folder != path.parent:
+            with suppress(OSError):
+                os.removedirs(folder)  # only if empty
 
 
 def spill_folder(path: Path) -> Path:
@@ -106,7 +112,13 @@ def _attached(path: Path, options: str, files: Files) -> duckdb.DuckDBPyConnecti
             f"ATTACH {literal(str(path))} AS {_catalog(path)} (TYPE duckdb, {options})"
         )
         if isinstance(files, Path):
-            instance.execute(f"SET allowed_directories = [{literal(str(files))}]")
+            folders = (literal(str(each)) for each in (files, log_path(files / "any").parent))
+            instance.execute(f"SET allowed_directories = [{', '.join(folders)}]")
+        if "?" in str(path):  # DuckDB would forbid itself its own logs
+            logs = (log_path(path, suffix) for suffix in ("", ".checkpoint", ".recovery"))
+            instance.execute(
+                f"SET allowed_paths = [{', '.join(literal(str(log)) for log in logs)}]"
+            )
         if files is not True:  # views and macros in a stranger's store must not reach other files
             instance.execute("SET enable_external_access = false")
     except BaseException:

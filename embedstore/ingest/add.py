@@ -135,7 +135,9 @@ class Addition:
                         make_plan(connection, staged, policy).written,
                     )
                 steps = stack.enter_context(
-                    spooled(self.database, self._steps(staged, early[1], early[0]), early[1].sum())
+                    spooled(
+                        self.database, self._steps(staged, early[1], early[0]), int(early[1].sum())
+                    )
                 )
             connection = stack.enter_context(self.database.write())
             staged = stack.enter_context(self._with_stored_events(connection, staged))

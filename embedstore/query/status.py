@@ -6,6 +6,7 @@ from datetime import datetime
 from embedstore.database.file import Database
 from embedstore.database.sets import require_set
 from embedstore.settings import CountSettings, RefreshSettings
+from embedstore.settings.base import check_range
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def status(database: Database) -> Status:
 
 
 def changes(database: Database, name: str, k: int) -> list[Change]:
+    check_range("k", k, 1, 2**31)
     with database.read() as connection:
         require_set(connection, name, database.name)
-        rows = connection.run("query/changes", {"name": name, "k": k}).fetchall()
+        rows = connection.run("query/changes", {"name": name, "k": int(k)}).fetchall()
     return [Change(*row) for row in rows]
