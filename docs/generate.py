@@ -34,7 +34,8 @@ completion.
 
 Every command on a store takes `--wait SECONDS`, `--threads N` and `--memory-limit SIZE`
 ([operations](operations.md)). Those that print results take `--json` (an array of objects) and
-`--csv`, both in UTF-8. In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+`--csv`, both in UTF-8. In CSV, text that a spreadsheet would run as a formula gets a leading
+apostrophe.
 """
 _PYTHON_START = """# Python
 

@@ -96,7 +96,8 @@ class _Binder:
         names = [name.lower() for name in node["column_names"]]
         if key := self._key(node):
             column = f"meta.{key.name}" if names[-1] in _OWN_COLUMNS else key.name
-            self.columns[column] = key.typed(self._connection)
+            if column not in self.columns:
+                self.columns[column] = key.typed(self._connection)
             self.used.add(key)
             if len(names) > 1:
                 node["column_names"] = ["documents", column]

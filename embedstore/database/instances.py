@@ -23,6 +23,8 @@ from embedstore.resources import Resources
 Files = bool | Path
 """Which other files SQL may reach: none, all, or those in one folder."""
 
+_LOG_SUFFIXES = ("", ".checkpoint", ".recovery")
+
 
 @dataclass
 class _Shared:
@@ -111,20 +113,23 @@ def _attached(path: Path, options: str, files: Files) -> duckdb.DuckDBPyConnecti
         instance.execute(
             f"ATTACH {literal(str(path))} AS {_catalog(path)} (TYPE duckdb, {options})"
         )
+        # After a question mark in a path, DuckDB would forbid itself its own logs.
+        if "?" in str(path):
+            logs = [log_path(path, suffix) for suffix in _LOG_SUFFIXES]
+            instance.execute(f"SET allowed_paths = {_listed(logs)}")
         if isinstance(files, Path):
-            folders = (literal(str(each)) for each in (files, log_path(files / "any").parent))
-            instance.execute(f"SET allowed_directories = [{', '.join(folders)}]")
-        if "?" in str(path):  # DuckDB would forbid itself its own logs
-            logs = (log_path(path, suffix) for suffix in ("", ".checkpoint", ".recovery"))
-            instance.execute(
-                f"SET allowed_paths = [{', '.join(literal(str(log)) for log in logs)}]"
-            )
+            folders = [log_path(files / "any", suffix).parent for suffix in _LOG_SUFFIXES]
+            instance.execute(f"SET allowed_directories = {_listed([files, *folders])}")
         if files is not True:  # views and macros in a stranger's store must not reach other files
             instance.execute("SET enable_external_access = false")
     except BaseException:
         instance.close()
         raise
     return instance
+
+
+def _listed(paths: list[Path]) -> str:
+    return f"[{', '.join(literal(str(path)) for path in paths)}]"
 
 
 def _connection(raw: duckdb.DuckDBPyConnection, path: Path, resources: Resources) -> Connection:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from embedstore.database.connection import Connection
-from embedstore.database.statements import json_pointer
+from embedstore.database.statements import identifier, json_pointer
 
 Kinds = Counter[tuple[str, str]]
 """Documents by key and kind. sql/metadata/kinds.sql defines the kinds."""
@@ -93,11 +93,11 @@ class Key:
         if not self.has_written_dates:
             return f"{value}::{self.type}"
         connection.run("metadata/dates")
-        readings = [f"_written_time({value}, {'day-first' in self.families})"]
-        if self.type == "TIMESTAMPTZ":
-            readings.insert(0, f"_zoned_time({value})")
-        readings = [f"{reading}::{self.type}" for reading in readings]
-        return f"coalesce({', '.join(readings)}, try_cast({value} AS {self.type}))"
+        table, day_first = identifier(f"dates of {self.name}"), "day-first" in self.families
+        connection.run(
+            "metadata/read_dates", table=table, value=value, type=self.type, day_first=day_first
+        )
+        return f"(SELECT _date FROM {table} WHERE _written = {value})"
 
     def _doubt_about_dates(self) -> str | None:
         families = self.families
