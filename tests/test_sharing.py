@@ -74,6 +74,7 @@ def test_reading_beside_the_users_own_connection(topics):
         assert own.execute("SELECT current_setting('threads')").fetchall() == [(1,)]
         with pytest.raises(LockedError, match="this same program"):
             Store(topics.path, wait=0.1).add(["more"])
+        Store.create("other.duckdb").add_sql("SELECT text FROM documents", topics.path)
         assert not can_write(topics.path)  # the user's lock still holds
     assert can_write(topics.path)
 

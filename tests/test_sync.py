@@ -165,3 +165,36 @@ def test_an_event_is_known_however_its_time_is_written(sequences):
     assert sequences.add([event], append=True, **EVENTS).unchanged == 1
     sequences.add([event, event], append=True, **EVENTS)
     assert_counts(sequences, [["A", "A", "C c"], ["A"]], left=0, right=1)
+
+
+def test_appended_files_may_overlap_each_other_and_lack_columns(sequences):
+    write({"a.csv": "user,item,at\nv,B,2024-01-02 01:00 PM\n"})
+    write({"b.csv": "user,item,at\nv,B,2024-01-02 13:00\nv,D,2024-01-02 9:00 AM\n"})
+    sequences.add_files(["a.csv", "b.csv"], append=True, **EVENTS)
+    found = sequences.sql("SELECT text, metadata FROM documents WHERE id = 'v'")
+    assert found == [("A D B", '{"land":"se"}')]
+
+
+def test_appended_events_are_neither_doubled_nor_lost_by_other_commands(sequences):
+    sequences.snapshot("earlier.duckdb")
+    sequences.add_files("day2.csv", append=True, **EVENTS)
+    with pytest.raises(InputError, match="--order in every add"):
+        sequences.add_files("day2.csv", append=True, text="item", group="user")
+    with pytest.raises(InputError, match="--replace"):
+        sequences.add_files("day1.csv", sync=True, **EVENTS)
+    with pytest.raises(InputError, match="--replace"):
+        sequences.merge(["earlier.duckdb"])
+
+
+def test_events_stored_without_marks_are_known_in_their_own_file(sequences):
+    sequences.sql("UPDATE _store.recent_documents SET events = NULL", write=True)  # as in format 1
+    for day in DAYS:
+        sequences.add_files(day, append=True, **EVENTS)
+    assert_counts(sequences, [["A", "B", "C c"], ["A", "A"], ["B"]], left=0, right=1)
+
+
+def test_a_name_takes_over_its_files_documents(store):
+    write({"a.txt": "one\ntwo\n"})
+    store.add_files("a.txt")
+    store.add_files("a.txt", source="export", sync=True)
+    assert store.sql("SELECT source, count(*) FROM documents GROUP BY ALL") == [("export", 2)]

@@ -24,6 +24,9 @@ Node = dict[str, Any]
 _OWN_COLUMNS = ("id", "text", "source", "metadata")
 _BUILT_INS = ("user", "current_user", "session_user", "current_role", "current_catalog")
 _EQUALITIES = ("EQUAL", "NOTEQUAL", "IN", "NOT_IN", "DISTINCT_FROM", "NOT_DISTINCT_FROM")
+_WRAPPERS = ("OPERATOR_COALESCE", "nullif", "trim", "lower", "upper")
+_YEAR_FIRST = re.compile(r"\s*\d{4}\b")
+_YEAR_NOT_FIRST = re.compile(r"\d\d?[-/. ]+\w|[A-Za-z]+[-/.,' ]+\d|Q\d")
 _TEXT_FUNCTIONS = re.compile(
     r"!?~~\*?|(try_)?strptime|left|right|substr(ing)?|split_part|string_split|regexp_\w+"
     r"|(starts|ends)_with|replace|lower|upper|trim"
@@ -43,7 +46,7 @@ def select_documents(connection: Connection, where: str | None, label: str = "NU
         connection.run("documents/select", columns=columns, where=where, label=label)
     except (duckdb.BinderException, duckdb.ParserException, duckdb.DataError) as error:
         cause = str(error).split("\n\nLINE")[0].split("\nCandidate")[0]
-        doubts = [_why_text(key) for key in binder.used if key.doubt]
+        doubts = [_why_text(key) for key in binder.used.values() if key.doubt]
         raise QueryError("\n".join([cause, *doubts, binder.listing()])) from error
 
 
@@ -54,7 +57,7 @@ class _Binder:
         self._connection = connection
         self._keys = metadata.keys(connection)
         self.columns: dict[str, str] = {}
-        self.used: set[Key] = set()
+        self.used: dict[str, Key] = {}
 
     def bound(self, expression: str) -> str:
         duckdb.SQLExpression(expression)  # exactly one, with balanced brackets
@@ -75,8 +78,11 @@ class _Binder:
         if node["class"] == "COLUMN_REF":
             self._bind(node, nested)
         operands = list(_operands(node))
-        if not nested and node["type"].startswith("COMPARE_"):
-            self._check_comparison(node["type"].removeprefix("COMPARE_") in _EQUALITIES, operands)
+        if node["type"].startswith("COMPARE_"):
+            if node["type"].removeprefix("COMPARE_") not in _EQUALITIES:
+                self._check_order(operands)
+            elif not nested:
+                self._check_equality(operands)
         elif not nested and operands and _TEXT_FUNCTIONS.fullmatch(node.get("function_name", "")):
             key = self._key(operands[0])
             if key and key.type != "VARCHAR[]":
@@ -86,11 +92,15 @@ class _Binder:
 
     def _key(self, node: Node) -> Key | None:
         match [name.lower() for name in node.get("column_names", ())]:
-            case ["meta", name]:
-                return self._keys.get(name)
-            case [name] | ["documents", name] if name not in _OWN_COLUMNS:
-                return self._keys.get(name)
-        return None
+            case ["meta", name] if name in self._keys:
+                pass
+            case [name] | ["documents", name] if name in self._keys and name not in _OWN_COLUMNS:
+                pass
+            case _:
+                return None
+        if name not in self.used:
+            self.used[name] = self._keys[name].settled(self._connection)
+        return self.used[name]
 
     def _bind(self, node: Node, nested: bool) -> None:
         names = [name.lower() for name in node["column_names"]]
@@ -98,7 +108,6 @@ class _Binder:
             column = f"meta.{key.name}" if names[-1] in _OWN_COLUMNS else key.name
             if column not in self.columns:
                 self.columns[column] = key.typed(self._connection)
-            self.used.add(key)
             if len(names) > 1:
                 node["column_names"] = ["documents", column]
         elif len(names) == 1 and not nested:
@@ -116,51 +125,67 @@ class _Binder:
             self.columns[f"{key.name} as written"] = key.trimmed
             node["column_names"] = ["documents", f"{key.name} as written"]
 
-    def _check_comparison(self, is_equality: bool, operands: list[Node]) -> None:
-        for node in operands:
-            others = [other for other in operands if other is not node]
-            names = [name.lower() for name in node.get("column_names", ())]
-            if key := self._key(node):
-                if key.type == "VARCHAR":
-                    self._check_text(key, others, is_equality)
-                else:
-                    self._check_typed(node, key, others, is_equality)
-            elif names in (["id"], ["documents", "id"]) and is_equality:
-                self._quote_numbers("id", "id", others)
-
-    def _check_typed(self, node: Node, key: Key, others: list[Node], is_equality: bool) -> None:
+    def _check_equality(self, operands: list[Node]) -> None:
         """A quoted value is compared as it is written, unless it is a date with the year first."""
-        quoted = _constants(others, "STRING")
-        if key.type.startswith(("DATE", "TIME")):
-            for text in quoted:
-                if re.match(r"\s*\d{4}\b", text):
-                    continue
-                if not (is_equality and all(self._is_written(key, each) for each in quoted)):
-                    raise QueryError(f"{key.name} holds dates. Write '{text}' like '2024-01-31'.")
+        quoted = _constants(operands, "STRING")
+        dates = [text for text in quoted if _YEAR_FIRST.match(text)]
+        for node in operands:
+            key = self._key(node)
+            if key is None:
+                if ".".join(node.get("column_names", ())).lower() in ("id", "documents.id"):
+                    self._quote_numbers("id", "id", operands)
+            elif key.is_date:
+                for text in quoted if dates != quoted else ():
+                    if not self._is_written(key, text):
+                        raise _not_a_date(key, text)
+                    self._bind_as_written(node, key)
+            elif key.type == "VARCHAR" or (key.is_number and quoted):
+                is_cast = any(other["class"] == "CAST" for other in operands)
+                if (key.has_written_dates and dates) or (key.doubt and is_cast):
+                    raise QueryError(_why_text(key))
+                self._refuse_near_misses(key, quoted)
+                self._quote_numbers(key.name, key.trimmed, operands)
                 self._bind_as_written(node, key)
-        elif key.type in ("BIGINT", "HUGEINT", "DOUBLE") and is_equality and quoted:
-            for text in quoted if key.type == "DOUBLE" else ():
-                other = self._find("other_spelling", key.trimmed, text)
-                if other and not self._is_written(key, text):
-                    raise QueryError(
-                        f"No {key.name} is written '{text}', but some are '{other}'. "
-                        "To compare numbers, leave out the quotes."
-                    )
-            self._bind_as_written(node, key)
-            self._quote_numbers(key.name, key.trimmed, others)
 
-    def _check_text(self, key: Key, others: list[Node], is_equality: bool) -> None:
-        if is_equality:
-            self._quote_numbers(key.name, key.text, others)
-            quoted = _constants(others, "STRING")
-            iso_dates = [text for text in quoted if re.match(r"\d{4}-\d", text)]
-            is_cast = any(other["class"] == "CAST" for other in others)
-            if (key.has_written_dates and iso_dates) or (key.doubt and is_cast):
-                raise QueryError(_why_text(key))
-            return
-        quoted = _constants(others, "STRING")
+    def _refuse_near_misses(self, key: Key, quoted: list[str]) -> None:
+        for text in quoted if key.has_numbers else ():
+            if "." not in text and key.type in ("BIGINT", "HUGEINT"):
+                continue
+            other = self._find("other_spelling", key.trimmed, text)
+            if other and "." in other + text and not self._is_written(key, text):
+                raise QueryError(
+                    f"No {key.name} is written '{text}', but some are '{other}'. "
+                    "To compare numbers, leave out the quotes."
+                )
+
+    def _check_order(self, operands: list[Node]) -> None:
+        quoted = _constants(operands, "STRING")
+        for node in operands:
+            is_text = False
+            while node.get("function_name", node["type"]) in _WRAPPERS:
+                is_text |= node.get("function_name") in ("trim", "lower", "upper")
+                node = next(_operands(node))
+            key = self._key(node)
+            if key and (is_text or key.type == "VARCHAR"):
+                self._check_text_order(key, quoted, len(operands) - 1)
+            elif key:
+                for text in quoted:
+                    if key.is_date and not _YEAR_FIRST.match(text):
+                        raise _not_a_date(key, text)
+                    is_inexact = "." in text and (key.type != "DOUBLE" or text.endswith("0"))
+                    if key.is_number and is_inexact:
+                        raise QueryError(
+                            f"{key.name} holds numbers, and '{text}' may be meant as a version. "
+                            "To compare numbers, leave out the quotes."
+                        )
+
+    def _check_text_order(self, key: Key, quoted: list[str], others: int) -> None:
         numeric = [text for text in quoted if re.match(r"[-+]?\d", text)]
-        if (key.doubt and len(quoted) < len(others)) or (key.has_written_dates and numeric):
+        if (
+            (key.doubt and len(quoted) < others)
+            or (key.has_written_dates and numeric)
+            or any(map(_YEAR_NOT_FIRST.match, quoted))
+        ):
             raise QueryError(_why_text(key))
         for text in numeric:
             if other := self._find("other_shape", key.trimmed, text):
@@ -213,9 +238,13 @@ def _constants(nodes: list[Node], *kinds: str) -> list[str]:
     return [each["text"] for each in literals if each["kind"] in kinds]
 
 
+def _not_a_date(key: Key, text: str) -> QueryError:
+    return QueryError(f"{key.name} holds dates. Write '{text}' like '2024-01-31'.")
+
+
 def _why_text(key: Key) -> str:
     reason = f", because {key.doubt}" if key.doubt else ""
     return (
-        f"{key.name} is text{reason}. Say how to read it, as in "
+        f"{key.name} would be compared as text{reason}. Say how to read it, as in "
         f"try_strptime({key.name}, '%d/%m/%Y') or try_cast({key.name} AS DOUBLE)."
     )

@@ -1,7 +1,7 @@
 """The types of metadata keys. They follow from counts of each key's kinds of values."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from embedstore.database.connection import Connection
 from embedstore.database.statements import identifier, json_pointer
@@ -22,6 +22,8 @@ class Key:
 
     spellings: tuple[str, ...]
     kinds: frozenset[str]
+    has_twins: bool = False
+    """Whether it writes one number in two ways, which `settled` finds out."""
 
     @property
     def name(self) -> str:
@@ -37,12 +39,24 @@ class Key:
         return bool(self.families & _WRITTEN_DATES)
 
     @property
+    def has_numbers(self) -> bool:
+        return bool(self.families & {*_INTEGERS, *_FRACTIONS, "code"})
+
+    @property
+    def is_number(self) -> bool:
+        return self.type in ("BIGINT", "HUGEINT", "DOUBLE")
+
+    @property
+    def is_date(self) -> bool:
+        return self.type in ("DATE", "TIMESTAMP", "TIMESTAMPTZ")
+
+    @property
     def doubt(self) -> str | None:
         """Why a key that has numbers or dates stays text."""
         families = self.families
         if families & (_ISO_DATES | _WRITTEN_DATES):
             return self._doubt_about_dates()
-        if not families & {*_INTEGERS, *_FRACTIONS, "code"}:
+        if not self.has_numbers:
             return None
         if "code" in families:
             return "some of its values are written like codes, as 007 or 1e3 are"
@@ -50,8 +64,7 @@ class Key:
             return "only some of its values are numbers"
         if families & _FRACTIONS and families & {"long", "huge"}:
             return "it has both fractions and numbers too long to be held beside them"
-        decimals = {kind.split()[1] for kind in self.kinds if " " in kind}
-        if "padded" in families and len(decimals) > 1:
+        if self.has_twins:
             return "it has values written like 1.1 and like 1.10, which differ if they are versions"
         return None
 
@@ -82,6 +95,14 @@ class Key:
     @property
     def trimmed(self) -> str:
         return f"nullif(trim({self.text}), '')"
+
+    def settled(self, connection: Connection) -> "Key":
+        """Only if its kinds allow for 1.1 beside 1.10 must its values be looked at."""
+        decimals = {kind for kind in self.kinds if kind.startswith(("padded", "decimal"))}
+        if "padded" not in self.families or len({kind.split()[1] for kind in decimals}) == 1:
+            return self
+        twins = connection.run("metadata/same_number", value=self.trimmed).fetchall()
+        return replace(self, has_twins=bool(twins))
 
     def typed(self, connection: Connection) -> str:
         """SQL for its value in its type, which holds on this connection."""

@@ -91,9 +91,11 @@ class Addition:
                     advance(len(batch.rows))
             reading.refuse_unused(self.log.formats)
             if self.source:
-                self.log.origins = [self.source]
+                # The name takes over what the same file or query added without it.
+                own = [each for each in self.log.origins if each not in ("<stdin>", "<python>")]
+                self.log.origins = [self.source, *own]
                 if self.log.blank:
-                    self.log.blank = {self.source: min(self.log.blank.values())}
+                    self.log.blank[self.source] = min(self.log.blank.values())
 
         return self.run(fill)
 

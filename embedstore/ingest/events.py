@@ -17,19 +17,25 @@ def append_to_stored(connection: Connection, given: Staged, whole: Staged) -> No
     )
     for rows in given.tables():
         with connection.tables(batch=rows):
+            if mixed := connection.value(statement("add/mixed_order", events=_events(connection))):
+                raise InputError(
+                    f"The group {mixed!r} would have events with and without an order, and those "
+                    "cannot be told apart. Give --order in every add, or in none."
+                )
             whole.add_lists(connection.arrow(query))
 
 
 def refuse_lost_events(connection: Connection, given: Staged) -> None:
-    """Groups from the sources in the table `synced` may lose events."""
     lost = []
     for rows in given.tables():
-        with connection.tables(batch=rows):
+        if rows["events"].null_count == len(rows):
+            continue
+        with connection.tables(batch=rows.filter(rows["events"].is_valid())):
             lost += connection.run("add/lost_events", events=_events(connection)).fetchall()
     if lost:
         raise InputError(
             f"Stored events that these rows lack: {sum(events for _, events in lost):,}, in groups "
-            f"such as {lost[0][0]!r}. Add the rows to the stored events with --append, or put them "
+            f"such as {lost[0][0]!r}. Keep both with add --append, or put the rows "
             "in their place with --replace."
         )
 

@@ -37,7 +37,7 @@ class Policy:
     synced: ReadLog | None = None
     """What was read, if its stored documents go unless they come again."""
     protected: Literal["events", "files"] | None = None
-    """What must not be overruled: the stored events of groups, or another store's file."""
+    """What is kept safe: the stored events of groups, or those and other stores' files."""
     duplicates: Duplicates | None = None
 
 
@@ -84,8 +84,8 @@ def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
     with connection.tables(synced=arrays.table(source=arrays.strings(synced))):
         connection.run("add/plan", documents=all_documents(connection))
         _refuse_other_reading(connection)
-        if policy.protected == "events":
-            refuse_lost_events(connection, staged)
+    if policy.protected:
+        refuse_lost_events(connection, staged)
     if collision := connection.value("SELECT min(id) FROM plan WHERE collides"):
         raise InputError(f"The id {collision!r} names both a record and a piece of a split record.")
     notes += _judge_duplicates(connection, policy.duplicates)

@@ -71,6 +71,7 @@ class ReadOptions:
     delimiter: str | None = None
     quotes: bool | None = None
     sheet: str | None = None
+    append: bool | None = None
 
     def __post_init__(self) -> None:
         if self.split is not None:

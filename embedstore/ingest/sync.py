@@ -55,7 +55,7 @@ def synced_sources(connection: Connection, log: ReadLog, home: Path) -> tuple[li
     if stored and not synced and not spared:
         notes.append(
             "This source is new to the store, so --sync removed nothing. To follow a renamed file "
-            "or an edited query, give it a lasting name with --source."
+            "or an edited query, give it a name with --source before it changes."
         )
     return synced, notes
 

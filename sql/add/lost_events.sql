@@ -11,7 +11,5 @@ WITH events AS (
 )
 SELECT id, sum(missing.events)
 FROM missing
-JOIN _store.all_documents USING (id)
-WHERE source NOT IN (SELECT source FROM synced)
 GROUP BY id
 ORDER BY id;

@@ -22,9 +22,11 @@ WITH fields AS (
         WHEN regexp_full_match(value, '-?(0|[1-9]\d{0,14})\.\d+')
             THEN if(ends_with(value, '0'), 'padded ', 'decimal ') || length(split_part(value, '.', 2))
         WHEN regexp_full_match(value, '[-+]?\d*\.?\d+([eE]\d+)?') THEN 'code'
-        WHEN regexp_matches(value, '^\d{4}-\d\d-\d\d') AND try_cast(value AS TIMESTAMP) IS NOT NULL THEN CASE
+        -- The cast alone would pass over a last word such as PM.
+        WHEN regexp_full_match(value, '\d{4}-\d\d-\d\d([ T][\d:.]+ ?(Z|UTC|[-+][\d:]+)?)?')
+            AND try_cast(value AS TIMESTAMP) IS NOT NULL THEN CASE
             WHEN length(value) = 10 THEN 'date'
-            WHEN regexp_matches(value, ':\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)$') THEN 'zoned time'
+            WHEN regexp_matches(value, ':\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$') THEN 'zoned time'
             ELSE 'time'
         END
         WHEN NOT regexp_matches(value, '\d[a-z]{0,2}[-/., ]+\w+[-/., ]+\d|[A-Za-z][-/. ]+\d\d?\w*[-/., ]+\d\d') THEN 'text'

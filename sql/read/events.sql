@@ -3,6 +3,9 @@ SELECT
     {part} AS part, {source} AS source, row,
     nullif(trim({id}), '') AS id,
     nullif({item}, '') AS item,
-    nullif(trim(({order})::VARCHAR), '') AS moment
+    nullif(trim(({order})::VARCHAR), '') AS written,
+    if(written ILIKE '%m', coalesce(try_strptime(  -- a cast would pass over AM and PM
+        upper(written), ['%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p', '%I:%M:%S %p', '%I:%M %p']
+    )::VARCHAR, 'unreadable'), written) AS moment
     {others}
 FROM batch;

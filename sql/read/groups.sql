@@ -5,7 +5,7 @@ SET TimeZone = 'UTC';  -- a mark must not depend on the machine
 
 CREATE TABLE baskets AS
 WITH files AS (
-    SELECT part, '#' || left(md5(any_value(source) || bit_xor(md5_number(events::VARCHAR))), 12) AS file_mark
+    SELECT part, if($is_ordered, '#?', '#') || left(md5(any_value(source) || bit_xor(md5_number(events::VARCHAR))), 12) AS file_mark
     FROM (SELECT part, source, (row, id, item {others}) AS events FROM events WHERE moment IS NULL)
     GROUP BY part
 ), marked AS (
@@ -27,12 +27,16 @@ WITH files AS (
         arg_min(source, part) AS source,
         id,
         list({'item': item, 'mark': mark} ORDER BY {order}, part, row) FILTER (item IS NOT NULL) AS events,
-        nullif(json_merge_patch('{}', json_object({shared}))::VARCHAR, '{}') AS metadata
-    FROM marked
+        json_object({shared}) AS shared  -- null where the events disagree
+    FROM (
+        FROM (SELECT *, row_number() OVER (PARTITION BY part, id, item, mark ORDER BY row) AS copy FROM marked)
+        QUALIFY NOT $append OR id IS NULL OR part = min(part) OVER (PARTITION BY id, item, mark, copy)
+    )  -- files that are appended may overlap
     GROUP BY id, if(id IS NULL, (part, row), NULL)
 )
 SELECT
-    part, row, source, id, metadata,
+    part, row, source, id,
+    nullif(if($append, shared, json_merge_patch('{}', shared))::VARCHAR, '{}') AS metadata,
     [event.item FOR event IN grouped.events] AS text,
     [event.mark FOR event IN grouped.events] AS events
 FROM grouped

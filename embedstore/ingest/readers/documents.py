@@ -37,7 +37,7 @@ def batches(records: Iterable[Records], options: ReadOptions, log: ReadLog) -> I
                 groups.add(part, choice)
             else:
                 yield _batch(_texts(part, choice, options))
-    for texts in groups.baskets():
+    for texts in groups.baskets(options):
         yield _batch(texts)
 
 

@@ -9,6 +9,7 @@ from embedstore.database.statements import literal, statement
 from embedstore.errors import InputError
 from embedstore.ingest.readers.columns import Choice
 from embedstore.ingest.readers.records import Fields, Source, Texts
+from embedstore.ingest.rows import ReadOptions
 from embedstore.tokenizer.tokenizer import select
 
 
@@ -36,7 +37,7 @@ class Groups:
         )
         self._events.append(select(query, records.table))
 
-    def baskets(self) -> Iterator[Texts]:
+    def baskets(self, options: ReadOptions) -> Iterator[Texts]:
         if not self._events:
             return
         events = pa.concat_tables(self._events, promote_options="default")
@@ -52,7 +53,8 @@ class Groups:
                 )
             others = "".join(f", {column}" for column in self._others.values())
             order = statement("read/event_order")
-            connection.run("read/groups", shared=shared, others=others, order=order)
+            values = {"is_ordered": bool(options.order), "append": bool(options.append)}
+            connection.run("read/groups", values, shared=shared, others=others, order=order)
             for source, part in self._sources.items():
                 table = connection.arrow(
                     f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}"

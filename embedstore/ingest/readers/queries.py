@@ -3,14 +3,15 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
-from embedstore.database.connection import in_memory
+from embedstore.database import instances
+from embedstore.database.connection import Connection, in_memory
 from embedstore.database.file import Database
-from embedstore.database.statements import literal
 from embedstore.errors import InputError, QueryError, UsageError
 from embedstore.ingest.readers.paths import relative_source
 from embedstore.ingest.readers.python import read_stream
@@ -29,26 +30,32 @@ def read_sql(
     source = Source.unnamed(f"<sql {place}{digest}>", "content")
     log.origins.append(source.origin)
     log.formats.add("a query")
-    with in_memory() as connection:
-        connection.limit(store.resources)
+    with store.errors(), ExitStack() as stack:
+        connection = _connect(stack, path, store)
         if [each.type for each in connection.raw.extract_statements(query)] != [
             duckdb.StatementType.SELECT
         ]:
             raise UsageError("--sql takes one SELECT statement.")
-        if path is not None:
-            if not Path(path).is_file():
-                raise InputError(f"There is no database {path}.")
-            attach = (
-                f"ATTACH {literal(str(Path(path).resolve()))} AS other (READ_ONLY, TYPE duckdb)"
-            )
-            try:
-                store.patience(Path(path)).retry(lambda: connection.execute(f"{attach}; USE other"))
-            except duckdb.IOException as error:
-                raise InputError(
-                    f"{path} is not a DuckDB file. Name data files in the query: FROM '{path}'."
-                ) from error
         try:
             rows = connection.raw.sql(query).to_arrow_reader(_ROWS_AT_ONCE)
             yield from read_stream(rows, source)
         except (pa.ArrowException, OSError) as error:
             raise QueryError(str(error)) from error
+
+
+def _connect(stack: ExitStack, path: str | os.PathLike[str] | None, store: Database) -> Connection:
+    if path is None:
+        connection = stack.enter_context(in_memory())
+        connection.limit(store.resources)
+        return connection
+    if not Path(path).is_file():
+        raise InputError(f"There is no database {path}.")
+    file = Path(path).resolve()
+    try:
+        return store.patience(Path(path)).retry(
+            lambda: stack.enter_context(instances.reading(file, store.resources, files=True))
+        )
+    except duckdb.IOException as error:
+        raise InputError(
+            f"{path} is not a DuckDB file. Name data files in the query: FROM '{path}'."
+        ) from error
