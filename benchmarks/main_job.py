@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.measure import Phases, embedstore, python, scores, show
 from benchmarks.peers import PEERS
 from embedstore import Store, Vectors
-from embedstore.resources import Resources
-from embedstore.tokenizer import Tokenizer
+from embedstore.numeric.resources import Resources
+from embedstore.text.tokenizer import Tokenizer
 
 _LONGEST_LINE = 10_000
 """gensim ignores the rest of a longer one."""

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from embedstore.database.copies import without_documents
 from embedstore.errors import UsageError
 from embedstore.settings.refreshing import NEED_DOCUMENTS
+from embedstore.storage.copies import without_documents
 from embedstore.store import Store
 
 

@@ -5,23 +5,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from embedstore.database.file import DEFAULT_WAIT, Database
-from embedstore.database.sets import document_table, require_set, set_name, vector_table
+from embedstore.numeric.resources import Resources
 from embedstore.progress import Progress
 from embedstore.query.reader import Reader
-from embedstore.resources import Resources
 from embedstore.settings.base import check_choice
 from embedstore.settings.counting import CountOptions, CountSettings
 from embedstore.settings.refreshing import RefreshOptions
+from embedstore.storage.database import DEFAULT_WAIT, Database
+from embedstore.storage.vector_sets import document_table, require_set, set_name, vector_table
 
 if TYPE_CHECKING:
     from embedstore.ingest.add import AddReport
-    from embedstore.ingest.check import CheckReport
-    from embedstore.ingest.compact import CompactReport
-    from embedstore.ingest.options import AddOptions
     from embedstore.ingest.remove import RemoveReport
+    from embedstore.maintain.check import CheckReport
+    from embedstore.maintain.compact import CompactReport
     from embedstore.refresh.infer import Inferred
     from embedstore.refresh.run import RefreshReport
+    from embedstore.settings.adding import AddOptions
 
 PathLike = str | os.PathLike[str]
 
@@ -60,7 +60,7 @@ class Store(Reader):
         **settings: Unpack[CountOptions],
     ) -> Self:
         """Make an empty store. Only `rebuild` can change the settings later."""
-        from embedstore.tokenizer import normalized_settings
+        from embedstore.text.tokenizer import normalized_settings
 
         store = cls(
             path,
@@ -150,8 +150,8 @@ class Store(Reader):
         """A vector for any word: its own, or else an estimate from its contexts and spelling."""
         from embedstore.refresh.infer import Inferred, infer
         from embedstore.refresh.saved import load_fit
-        from embedstore.tokenizer import Tokenizer
-        from embedstore.tokenizer.values import as_text
+        from embedstore.text.tokenizer import Tokenizer
+        from embedstore.text.values import as_text
 
         name = set_name(vectors)
         with self.database.read() as connection:
@@ -186,25 +186,25 @@ class Store(Reader):
 
     def check(self) -> "CheckReport":
         """Recount from the documents, and name what differs from the stored counts."""
-        from embedstore.ingest.check import check
+        from embedstore.maintain.check import check
 
         return check(self.database)
 
     def rebuild(self, **settings: Unpack[CountOptions]) -> CountSettings:
         """Tokenise and count all documents again, with any settings given. Refresh afterwards."""
-        from embedstore.ingest.restage import rebuild
+        from embedstore.maintain.rebuild import rebuild
 
         return rebuild(self.database, **settings)
 
     def compact(self) -> "CompactReport":
         """Return unused space, and erase removed texts and the words that only they had."""
-        from embedstore.ingest.compact import compact
+        from embedstore.maintain.compact import compact
 
         return compact(self.database)
 
     def snapshot(self, path: PathLike) -> None:
         """Publish a complete copy atomically, replacing an earlier one."""
-        from embedstore.database.copies import snapshot
+        from embedstore.storage.copies import snapshot
 
         snapshot(self.database, self._other(path))
 
@@ -219,8 +219,8 @@ class Store(Reader):
 
         Different files with the same path are refused, unless the last is to `replace` the others.
         """
-        from embedstore.ingest.restage import merge
         from embedstore.ingest.sources import addition
+        from embedstore.maintain.rebuild import merge
 
         others = [others] if isinstance(others, str | os.PathLike | Store) else others
         databases = [

@@ -8,9 +8,9 @@ from support import assert_counts, plain_counts
 
 from embedstore import Store
 from embedstore.counting.counts import count
-from embedstore.resources import Resources
+from embedstore.numeric.resources import Resources
 from embedstore.settings import CountSettings
-from embedstore.tokenizer import Tokenizer
+from embedstore.text.tokenizer import Tokenizer
 
 
 def test_first_worked_example():

@@ -6,7 +6,7 @@ from support import texts
 
 from embedstore import Store
 from embedstore.errors import InputError
-from embedstore.textfiles import decoded
+from embedstore.text.decoding import decoded
 
 RUSSIAN = "Вчера вечером мы долго гуляли по старому городу и говорили о погоде.\n"
 POLISH = "Wczoraj wieczorem poszliśmy nad rzekę, żeby zobaczyć śpiące łabędzie i gęsi.\n"

@@ -228,7 +228,7 @@ import csv, clevercsv, embedstore
 csv.field_size_limit(1000), clevercsv.field_size_limit(2000)
 store = embedstore.Store.create("s.duckdb")
 assert store.add_files("a.csv", text="message").added == 1
-from embedstore.ingest.readers.grids import _delimiter, ReadOptions
+from embedstore.ingest.readers.csv import _delimiter, ReadOptions
 assert _delimiter(open("b.csv").read(), ReadOptions()) == ";"
 assert (csv.field_size_limit(), clevercsv.field_size_limit()) == (1000, 2000)
 """

@@ -22,7 +22,7 @@ from support import During, assert_counts, cosines
 from embedstore import Store
 from embedstore.counting import tables
 from embedstore.ingest import add, spool, staging
-from embedstore.resources import PROGRAM_BYTES, Resources
+from embedstore.numeric.resources import PROGRAM_BYTES, Resources
 
 # With these, a dozen short documents are a large input.
 THRESHOLDS = {
@@ -30,10 +30,10 @@ THRESHOLDS = {
     "ingest.add._BACKLOG_ROWS": 50,
     "ingest.readers.python.BATCH_BYTES": 200,
     "ingest.writing._MAX_RECENT_TOKENS": 150,
-    "ingest.restage._TOKENS_PER_READ": 100,
+    "maintain.rebuild._TOKENS_PER_READ": 100,
     "counting.tables._MAX_RECENT_WORDS": 20,
     "counting.tables._WORTH_GROUPING": 40,
-    "tokenizer.tokenizer._BULK_BYTES": 200,
+    "text.tokenizer._BULK_BYTES": 200,
 }
 LITTLE_MEMORY = Resources(threads=2, memory=PROGRAM_BYTES + 10_000)
 

@@ -17,7 +17,7 @@ IS_ROOT = sys.platform != "win32" and os.geteuid() == 0
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="relies on POSIX permissions")
 
 PROGRAM = """
-from embedstore.kernels import kernel
+from embedstore.numeric.kernels import kernel
 
 @kernel
 def double(number):

@@ -8,12 +8,12 @@ from scipy.sparse import random_array, tril
 from sklearn.linear_model import Ridge
 
 from embedstore import Vectors, arrays
-from embedstore.nearest import nearest_many
+from embedstore.numeric.least_squares import Penalty, improve
+from embedstore.numeric.products import Rows
+from embedstore.numeric.resources import Resources
+from embedstore.numeric.sparse import symmetric_matrix
+from embedstore.numeric.top_k import nearest_many
 from embedstore.refresh import subwords
-from embedstore.refresh.products import Rows
-from embedstore.refresh.sparse import symmetric_matrix
-from embedstore.refresh.weighted import Penalty, improve
-from embedstore.resources import Resources
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from support import During, assert_counts, cli, contents, texts, topic_corpus
 
 from embedstore import Store
 from embedstore.errors import InputError, NoVectorsError, QueryError, StoreError
-from embedstore.resources import PROGRAM_BYTES, Resources
+from embedstore.numeric.resources import PROGRAM_BYTES, Resources
 
 
 def test_a_word_gathers_its_count_across_batches_and_leaves_when_removed(topics):

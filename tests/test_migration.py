@@ -9,7 +9,7 @@ import pytest
 from support import assert_counts, cli, contents
 
 from embedstore import Store
-from embedstore.database import schema, statements
+from embedstore.storage import schema, statements
 
 KEPT = Path(__file__).parent / "stores"
 TEXTS = ["the cat sat on the mat", "the dog sat on the log", "a cat and a dog"]

@@ -18,7 +18,7 @@ from typer.main import get_command
 
 from embedstore.cli.commands import app
 from embedstore.cli.output import Output
-from embedstore.resources import Resources
+from embedstore.numeric.resources import Resources
 
 
 @pytest.mark.parametrize(

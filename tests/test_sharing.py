@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.sharing import mixed_calls, writers_beside_readers
 from embedstore import Store
-from embedstore.database.locks import is_conflict
 from embedstore.errors import LockedError, QueryError, UnknownWordError
-from embedstore.resources import Resources
+from embedstore.numeric.resources import Resources
+from embedstore.storage.locks import is_conflict
 
 
 def can_write(path):
@@ -132,7 +132,7 @@ def test_a_second_account_can_write_a_store_that_it_may_write():
 
 def test_erasure_finds_what_killed_processes_left(topics):
     script = (
-        "import os; from embedstore import Store; from embedstore.database import copies;"
+        "import os; from embedstore import Store; from embedstore.storage import copies;"
         "copies.publish = lambda *_: os.kill(os.getpid(), 9);"
         "Store('topics.duckdb').snapshot('far/copy.duckdb')"
     )
@@ -189,7 +189,7 @@ def test_the_library_leaves_the_allocators_settings_alone(monkeypatch):
 
 def test_default_limits_are_those_of_the_container_or_job():
     """DuckDB reads a batch job's limits as it does a container's, and a test can set those."""
-    script = "from embedstore.resources import Resources as R; print(R.of().threads, R.of().memory)"
+    script = "from embedstore.numeric.resources import *; print(*vars(Resources.of()).values())"
     job = {**os.environ, "SLURM_CPUS_ON_NODE": "1", "SLURM_MEM_PER_NODE": "4000"}
     threads, memory = map(
         int, subprocess.check_output([sys.executable, "-c", script], env=job).split()

@@ -8,9 +8,9 @@ from support import assert_counts, cli, cli_json
 from embedstore import Store
 from embedstore.analysis.phrases import accept_phrases, phrases
 from embedstore.errors import QueryError, UsageError
-from embedstore.resources import Resources
+from embedstore.numeric.resources import Resources
 from embedstore.settings import CountSettings
-from embedstore.tokenizer import Tokenizer
+from embedstore.text.tokenizer import Tokenizer
 
 CASES = [
     ("आधुनिक मानक हिन्दी", ["आधुनिक", "मानक", "हिन्दी"]),

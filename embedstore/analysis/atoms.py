@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from embedstore import arrays
 from embedstore.analysis.senses import Sense, describe
+from embedstore.numeric import arrays
 from embedstore.query.vectors import Floats, Vectors
 from embedstore.settings.base import check_range
 

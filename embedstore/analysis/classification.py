@@ -9,13 +9,13 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from embedstore import arrays
 from embedstore.analysis.wordtests import Score
-from embedstore.database.conditions import select_documents
-from embedstore.database.documents import SELECTED
-from embedstore.database.sets import set_name
-from embedstore.database.vectors import document_vectors
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
+from embedstore.storage.conditions import select_documents
+from embedstore.storage.documents import SELECTED
+from embedstore.storage.vector_sets import set_name
+from embedstore.storage.vectors import document_vectors
 from embedstore.store import Store
 
 _MAX_CLASSES = 1000

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from embedstore.database.connection import Connection
-from embedstore.database.sets import DEFAULT_SET
 from embedstore.errors import UnknownWordError
-from embedstore.query.passages import passage
+from embedstore.query.search.passages import passage
 from embedstore.query.unknown import explain
 from embedstore.settings.base import check_range
+from embedstore.storage.connection import Connection
+from embedstore.storage.vector_sets import DEFAULT_SET
 from embedstore.store import Store
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.analysis.contexts import Passage, passages_at
 from embedstore.analysis.slices import Slice, Sliced, read_slices
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
 from embedstore.query.vectors import Floats
 from embedstore.settings.base import check_range
 from embedstore.store import Store

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from embedstore.analysis import wordtests
 from embedstore.analysis.wordtests import PathLike, Score
-from embedstore.database.sets import set_name
 from embedstore.errors import UsageError
+from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embedstore import arrays
+from embedstore.numeric import arrays
 from embedstore.query.vectors import Floats
 
 

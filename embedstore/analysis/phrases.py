@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from embedstore import arrays
 from embedstore.counting.counts import Counts, by_frequency, count
-from embedstore.database.documents import name_tokens, read_documents
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
 from embedstore.settings import CountSettings
 from embedstore.settings.base import check_number, check_range
+from embedstore.storage.documents import name_tokens, read_documents
 from embedstore.store import Store
-from embedstore.tokenizer import Tokenizer, Tokens
+from embedstore.text.tokenizer import Tokenizer
+from embedstore.text.tokens import Tokens
 
 _ADJACENT = CountSettings(left=0, right=1, weighting="flat")
 

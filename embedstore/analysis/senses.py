@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.analysis.contexts import Passage, find_word, passages_at
-from embedstore.averages import frequency_weights
-from embedstore.database.connection import Connection
-from embedstore.database.documents import read_documents
-from embedstore.database.sets import set_name
-from embedstore.database.vectors import rows_by_word_id
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
+from embedstore.numeric.means import frequency_weights
 from embedstore.query.vectors import Floats, Vectors
 from embedstore.settings.base import check_range
+from embedstore.storage.connection import Connection
+from embedstore.storage.documents import read_documents
+from embedstore.storage.vector_sets import set_name
+from embedstore.storage.vectors import rows_by_word_id
 from embedstore.store import Store
 
 REACH = 15

@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.counting.counts import columns, count, occurrences
-from embedstore.database.conditions import select_documents
-from embedstore.database.connection import Connection
-from embedstore.database.sets import require_set, set_name
-from embedstore.database.vectors import rows_by_word_id
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
+from embedstore.numeric.products import Rows
+from embedstore.numeric.resources import Resources
+from embedstore.numeric.sparse import Cells, general_matrix, symmetric_matrix
 from embedstore.query.vectors import Floats, Vectors
 from embedstore.refresh.infer import context_vectors
-from embedstore.refresh.products import Rows
 from embedstore.refresh.saved import load_fit
 from embedstore.refresh.soft_pmi import soften
-from embedstore.refresh.sparse import Cells, general_matrix, symmetric_matrix
-from embedstore.resources import Resources
+from embedstore.storage.conditions import select_documents
+from embedstore.storage.connection import Connection
+from embedstore.storage.vector_sets import require_set, set_name
+from embedstore.storage.vectors import rows_by_word_id
 from embedstore.store import Store
-from embedstore.tokenizer import Tokens
-from embedstore.tokenizer.tokenizer import select
+from embedstore.text.tokenizer import select
+from embedstore.text.tokens import Tokens
 
 MAX_SLICES = 50
 

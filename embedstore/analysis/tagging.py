@@ -15,8 +15,8 @@ from sklearn.neural_network import MLPClassifier
 from embedstore.analysis.wordtests import PathLike, Score
 from embedstore.errors import InputError
 from embedstore.query.vectors import Vectors
-from embedstore.textfiles import read_text
-from embedstore.tokenizer import Tokenizer
+from embedstore.text.decoding import read_text
+from embedstore.text.tokenizer import Tokenizer
 
 _REACH = 2
 _HIDDEN = 64

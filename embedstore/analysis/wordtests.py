@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from embedstore import arrays
 from embedstore.errors import InputError
-from embedstore.nearest import nearest_many
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import slices
+from embedstore.numeric.top_k import nearest_many
 from embedstore.query.vectors import Vectors
-from embedstore.resources import slices
 from embedstore.settings.base import check_choice, check_range
-from embedstore.textfiles import read_text
-from embedstore.tokenizer import Tokenizer
+from embedstore.text.decoding import read_text
+from embedstore.text.tokenizer import Tokenizer
 
 PathLike = str | os.PathLike[str]
 

@@ -11,7 +11,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     from embedstore.cli.commands import app
     from embedstore.cli.signals import signals_as_interrupts
-    from embedstore.resources import own_process
+    from embedstore.numeric.resources import own_process
 
     own_process()
     for stream in (sys.stdout, sys.stderr):

@@ -10,10 +10,10 @@ from embedstore.cli.app import Top, VectorsName, Where, command
 from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
 from embedstore.cli.query import Rule
-from embedstore.database.sets import refresh_command, set_name
 from embedstore.settings.base import check_choice
+from embedstore.storage.vector_sets import refresh_command, set_name
 from embedstore.store import Store
-from embedstore.textfiles import read_lines
+from embedstore.text.decoding import read_lines
 
 By = Annotated[
     str,

@@ -13,8 +13,8 @@ from typer import Argument, Option
 from embedstore.cli.bars import Bars
 from embedstore.cli.options import StrictCommand
 from embedstore.cli.output import Output, notice
-from embedstore.database.file import DEFAULT_WAIT
 from embedstore.errors import EmbedstoreError, UsageError
+from embedstore.storage.database import DEFAULT_WAIT
 from embedstore.store import Store
 
 app = typer.Typer(

@@ -8,9 +8,9 @@ from typer import Argument, Context, Option
 from embedstore.cli.app import VectorsName, command
 from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
-from embedstore.database.sets import set_name
 from embedstore.errors import EmbedstoreError, InputError, UsageError
 from embedstore.settings.refreshing import METHODS
+from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
 
 if TYPE_CHECKING:

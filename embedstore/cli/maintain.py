@@ -9,9 +9,9 @@ from embedstore.cli import build
 from embedstore.cli.app import VectorsName, command
 from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, say
-from embedstore.database.sets import require_set, set_name
 from embedstore.errors import StoreError
 from embedstore.query.status import Change, Status
+from embedstore.storage.vector_sets import require_set, set_name
 from embedstore.store import Store
 
 

@@ -7,11 +7,11 @@ from typer import Argument, Context, Option
 from embedstore.cli.app import Top, VectorsName, Where, command
 from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
-from embedstore.database.sets import set_name
 from embedstore.errors import UsageError
 from embedstore.query import once
+from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
-from embedstore.textfiles import read_lines
+from embedstore.text.decoding import read_lines
 
 Among = Annotated[str | None, Option(metavar="FILE", help="Only answers from this list of words.")]
 WordsWhere = Annotated[
@@ -162,7 +162,7 @@ def search(
     vectors: VectorsName = None,
 ) -> None:
     """Find the documents nearest to a text."""
-    from embedstore.query.search import Hit
+    from embedstore.query.search.ranking import Hit
 
     hits = store.search(text, k, where=where, vectors=vectors)
     if not out.for_people:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import duckdb
 
-from embedstore.database.connection import Connection
+from embedstore.storage.connection import Connection
 
 _CLEANUP_SECONDS = 5
 """`timeout` and a closing terminal signal twice. A repeat this soon must not cut cleanup short."""

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.counting import pair_kernels
-from embedstore.resources import Resources, balanced_slices
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources, balanced_slices
 from embedstore.settings import CountSettings
-from embedstore.tokenizer.tokens import Tokens, unite
+from embedstore.text.tokens import Tokens, unite
 
 PAIRS = pa.schema([("word_id", pa.int32()), ("context_id", pa.int32()), ("weight", pa.int64())])
 

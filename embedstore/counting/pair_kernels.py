@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore.kernels import kernel, prefetch
+from embedstore.numeric.kernels import kernel, prefetch
 
 Ids = NDArray[np.int32]
 Longs = NDArray[np.int64]

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.counting.counts import Counts, regroup
-from embedstore.database.connection import Connection
-from embedstore.resources import Resources, balanced_slices
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources, balanced_slices
+from embedstore.storage.connection import Connection
 
 ALL_PAIRS = "(FROM _store.pairs UNION ALL FROM _store.recent_pairs)"
 
@@ -36,7 +36,7 @@ def apply_counts(connection: Connection, counts: Counts) -> NDArray[np.int32]:
     target = "words" if len(positions) > _MAX_RECENT_WORDS else "recent_words"
     values = {"next_word_id": first_id, "tokens": int(np.abs(counts.unigrams).sum())}
     with connection.tables(word_changes=changes):
-        connection.run("counts/change_words", values, target=f"_store.{target}")
+        connection.run("storage/counts/change_words", values, target=f"_store.{target}")
     ids = arrays.to_numpy(connection.arrow("SELECT word_id FROM changed_words")[0])
     if first_id == 0:  # the first counts keep their own numbering, and are grouped already
         connection.insert("_store.pairs", counts.pairs)
@@ -57,7 +57,7 @@ def settle(
     """
     for table in ("words", "recent_words"):
         connection.execute(f"DELETE FROM _store.{table} WHERE count = 0")
-    pairs, recent_pairs, recent_words = connection.run("counts/sizes").fetchall()[0]
+    pairs, recent_pairs, recent_words = connection.run("storage/counts/sizes").fetchall()[0]
     if recent_words > _MAX_RECENT_WORDS * tolerated:
         connection.execute("INSERT INTO _store.words FROM _store.recent_words ORDER BY word_id")
         connection.clear("_store.recent_words")
@@ -72,7 +72,7 @@ def settle(
 
 def summed_pairs(connection: Connection, source: str, resources: Resources) -> Iterator[pa.Table]:
     """The rows of `source` added up to one per pair, a range of words at a time."""
-    blocks = connection.run("counts/row_sizes", source=source).fetchall()
+    blocks = connection.run("storage/counts/row_sizes", source=source).fetchall()
     first_ids, sizes = np.array(blocks, np.int64).reshape(-1, 2).T
     bounds = [*first_ids.tolist(), 2**31]
     for part in balanced_slices(sizes, resources.spare // _BYTES_PER_FOLDED_ROW):

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from embedstore.database.connection import translated_errors
 from embedstore.errors import EmbedstoreError, LockedError, StoreError
+from embedstore.storage.connection import translated_errors
 
 
 @contextmanager

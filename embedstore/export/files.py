@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embedstore import arrays
-from embedstore.database.vectors import vector_column
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import slices
 from embedstore.query.vectors import Floats, Vectors
-from embedstore.resources import slices
+from embedstore.storage.vectors import vector_column
 
 _ROWS_AT_ONCE = 4096
 _LINE_BREAKS = r"[\t\n\r]"

@@ -10,8 +10,6 @@ from typing import Unpack
 
 import duckdb
 
-from embedstore.database.instances import log_path
-from embedstore.database.workspace import publish, workspace
 from embedstore.errors import UsageError
 from embedstore.export import files
 from embedstore.export.failures import writing
@@ -19,8 +17,10 @@ from embedstore.export.synonyms import SynonymRules, write_synonyms
 from embedstore.export.warehouse import write_tables
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_choice, check_range
+from embedstore.storage.instances import log_path
+from embedstore.storage.workspace import publish, workspace
 from embedstore.store import Store
-from embedstore.textfiles import COMPRESSIONS
+from embedstore.text.decoding import COMPRESSIONS
 
 FORMATS = (
     "word2vec",

@@ -6,13 +6,13 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from embedstore import arrays
-from embedstore.database.connection import SAFE_CONFIG, Connection
-from embedstore.database.file import Database
-from embedstore.database.statements import identifier, literal
 from embedstore.errors import UsageError
 from embedstore.export.files import as_table
+from embedstore.numeric import arrays
 from embedstore.query.vectors import Vectors
+from embedstore.storage.connection import SAFE_CONFIG, Connection
+from embedstore.storage.database import Database
+from embedstore.storage.statements import identifier, literal
 
 _MARK = "Exported by embedstore"
 

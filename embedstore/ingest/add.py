@@ -10,14 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.counting.tables import settle
-from embedstore.database import metadata
-from embedstore.database.connection import Connection, in_memory
-from embedstore.database.documents import DOCUMENT_TABLES
-from embedstore.database.file import Database, StoreExistsError
-from embedstore.database.schema import create_schema
-from embedstore.database.statements import statement
 from embedstore.ingest.events import append_to_stored
 from embedstore.ingest.plan import Duplicates, Plan, Policy, make_plan
 from embedstore.ingest.prepare import Preparer, Step, Tokenized, prepare, step_bytes
@@ -25,8 +18,15 @@ from embedstore.ingest.rows import Batch, ReadLog, ReadOptions
 from embedstore.ingest.spool import Spool
 from embedstore.ingest.staging import Staged, place
 from embedstore.ingest.writing import delete_selected, insert_documents
+from embedstore.numeric import arrays
 from embedstore.settings import CountSettings
-from embedstore.tokenizer import Tokenizer
+from embedstore.storage import metadata
+from embedstore.storage.connection import Connection, in_memory
+from embedstore.storage.database import Database, StoreExistsError
+from embedstore.storage.documents import DOCUMENT_TABLES
+from embedstore.storage.schema import create_schema
+from embedstore.storage.statements import statement
+from embedstore.text.tokenizer import Tokenizer
 
 SMALL_BYTES = 2**22
 """Less than this is counted under the write lock, which is quicker than planning twice."""
@@ -168,11 +168,11 @@ class Addition:
     ) -> None:
         resources = self.database.resources
         with self.database.progress.task("Adding", int(plan.written.sum())) as advance:
-            metadata.record_change(connection, statement("add/metadata_change"))
+            metadata.record_change(connection, statement("ingest/metadata_change"))
             if plan.deleted:
                 delete_selected(connection, resources)
             for table in DOCUMENT_TABLES if plan.relabelled else ():
-                connection.run("add/relabel", table=table)
+                connection.run("ingest/relabel", table=table)
             insert_documents(connection, steps, advance)
             settle(connection, resources, backlog=backlog)
 

@@ -20,16 +20,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embedstore import __version__, arrays
+from embedstore import __version__
 from embedstore.counting.counts import Counts, count_in_parts
 from embedstore.errors import EmbedstoreError, InputError, require
 from embedstore.ingest.prepare import Step, Tokenized, tokenize_rows
 from embedstore.ingest.readers import batches, read_paths
 from embedstore.ingest.readers.paths import is_pipe
 from embedstore.ingest.rows import Batch, ReadLog, ReadOptions
-from embedstore.resources import Resources, balanced_slices
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources, balanced_slices
 from embedstore.settings import CountSettings
-from embedstore.tokenizer.tokens import Tokens, unite
+from embedstore.text.tokens import Tokens, unite
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60

@@ -1,23 +1,25 @@
 """Groups of events that the store has already: extend them, or make sure that none is lost."""
 
-from embedstore.database.connection import Connection
-from embedstore.database.documents import all_documents
-from embedstore.database.statements import statement
 from embedstore.errors import InputError
 from embedstore.ingest.staging import Staged
+from embedstore.storage.connection import Connection
+from embedstore.storage.documents import all_documents
+from embedstore.storage.statements import statement
 
 
 def append_to_stored(connection: Connection, given: Staged, whole: Staged) -> None:
     """Stage in `whole` each of the given groups with its stored events."""
     query = statement(
-        "add/append",
+        "ingest/append",
         events=_events(connection),
-        order=statement("read/event_order"),
+        order=statement("ingest/readers/event_order"),
         documents=all_documents(connection),
     )
     for rows in given.tables():
         with connection.tables(batch=rows):
-            if mixed := connection.value(statement("add/mixed_order", events=_events(connection))):
+            if mixed := connection.value(
+                statement("ingest/mixed_order", events=_events(connection))
+            ):
                 raise InputError(
                     f"The group {mixed!r} would have events with and without an order, and those "
                     "cannot be told apart. Give --order in every add, or in none."
@@ -31,7 +33,7 @@ def refuse_lost_events(connection: Connection, given: Staged) -> None:
         if rows["events"].null_count == len(rows):
             continue
         with connection.tables(batch=rows.filter(rows["events"].is_valid())):
-            lost += connection.run("add/lost_events", events=_events(connection)).fetchall()
+            lost += connection.run("ingest/lost_events", events=_events(connection)).fetchall()
     if lost:
         raise InputError(
             f"Stored events that these rows lack: {sum(events for _, events in lost):,}, in groups "
@@ -41,4 +43,4 @@ def refuse_lost_events(connection: Connection, given: Staged) -> None:
 
 
 def _events(connection: Connection) -> str:
-    return statement("add/events", documents=all_documents(connection))
+    return statement("ingest/events", documents=all_documents(connection))

@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
-from embedstore.database.connection import Connection
-from embedstore.database.documents import all_documents
 from embedstore.errors import InputError
 from embedstore.ingest.events import refuse_lost_events
 from embedstore.ingest.rows import ReadLog
 from embedstore.ingest.staging import Staged
 from embedstore.ingest.sync import synced_sources
-from embedstore.tokenizer.values import refuse_sentences
+from embedstore.numeric import arrays
+from embedstore.storage.connection import Connection
+from embedstore.storage.documents import all_documents
+from embedstore.text.values import refuse_sentences
 
 Duplicates = Literal["skip", "keep"]
 
@@ -63,14 +63,14 @@ def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
     """Decide what becomes of each row. Writes to temporary tables only."""
     if not connection.info().settings.items:
         refuse_sentences(staged.sentences, staged.lists)
-    connection.run("add/stage")
+    connection.run("ingest/stage")
     several_turns = False
     for keys in staged.keys():  # noqa: SIM118
         several_turns |= bool(keys["turn"][0].as_py())
         connection.insert("staged", keys)
     last_turn = "QUALIFY turn = max(turn) OVER (PARTITION BY coalesce(record, id))"
-    connection.run("add/identify", {"salt": policy.salt}, last_turn=last_turn * several_turns)
-    for name, first, second in connection.run("add/conflicts").fetchall():
+    connection.run("ingest/identify", {"salt": policy.salt}, last_turn=last_turn * several_turns)
+    for name, first, second in connection.run("ingest/conflicts").fetchall():
         raise InputError(
             f"The id {name!r} comes twice with different texts ({first} and {second}). "
             "Choose a column that is unique for --id, or leave it out."
@@ -82,16 +82,18 @@ def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
     if policy.synced:
         synced, notes = synced_sources(connection, policy.synced, policy.folder)
     with connection.tables(synced=arrays.table(source=arrays.strings(synced))):
-        connection.run("add/plan", documents=all_documents(connection))
+        connection.run("ingest/plan", documents=all_documents(connection))
         _refuse_other_reading(connection)
     if policy.protected:
         refuse_lost_events(connection, staged)
     if collision := connection.value("SELECT min(id) FROM plan WHERE collides"):
         raise InputError(f"The id {collision!r} names both a record and a piece of a split record.")
     notes += _judge_duplicates(connection, policy.duplicates)
-    added, replaced, unchanged, empty, skipped, *rest = connection.run("add/summary").fetchall()[0]
+    added, replaced, unchanged, empty, skipped, *rest = connection.run("ingest/summary").fetchall()[
+        0
+    ]
     repeats = staged.rows - added - replaced - unchanged - empty - skipped
-    for number, example in connection.run("add/overruled").fetchall() if repeats else ():
+    for number, example in connection.run("ingest/overruled").fetchall() if repeats else ():
         replaced += number
         repeats -= number
         notes.append(
@@ -107,7 +109,7 @@ def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
 
 
 def _refuse_different_files(connection: Connection) -> None:
-    for number, path in connection.run("add/different_files").fetchall():
+    for number, path in connection.run("ingest/different_files").fetchall():
         raise InputError(
             f"Files that have one path but different texts in the stores: {number:,}, such as "
             f"{path}. To keep both, move each store into a folder of its own. If they are versions "
@@ -117,7 +119,7 @@ def _refuse_different_files(connection: Connection) -> None:
 
 def _refuse_other_reading(connection: Connection) -> None:
     for source, split, new_split, identity, new_identity in connection.run(
-        "add/read_differently"
+        "ingest/read_differently"
     ).fetchall():
         before, now = f"with --split {split}", f"with --split {new_split}"
         if split == new_split:
@@ -133,7 +135,7 @@ def _judge_duplicates(connection: Connection, choice: Duplicates | None) -> tupl
         "SELECT bool_or(identity <> 'given' AND action = 'new') FROM plan"
     ):
         return ()
-    found = connection.run("add/duplicates", {"long": LONG_TEXT_BYTES}).fetchall()
+    found = connection.run("ingest/duplicates", {"long": LONG_TEXT_BYTES}).fetchall()
     if choice == "skip":
         connection.execute(
             "UPDATE plan SET action = 'skip' WHERE position IN (SELECT position FROM duplicates)"

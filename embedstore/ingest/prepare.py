@@ -7,14 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embedstore import arrays
 from embedstore.counting.counts import Counts, by_frequency, count_in_parts, distinct
 from embedstore.errors import InputError
 from embedstore.ingest.staging import place
-from embedstore.resources import Resources
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources
 from embedstore.settings import CountSettings
 from embedstore.settings.counting import MAX_BASKET, MAX_ITEM_LENGTH
-from embedstore.tokenizer import Tokenizer, Tokens
+from embedstore.text.tokenizer import Tokenizer
+from embedstore.text.tokens import Tokens
 
 
 @dataclass(frozen=True)

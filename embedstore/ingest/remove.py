@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Number
 
-from embedstore import arrays
 from embedstore.counting.tables import settle
-from embedstore.database.conditions import select_documents
-from embedstore.database.file import Database
 from embedstore.errors import UsageError
 from embedstore.ingest.writing import delete_selected
-from embedstore.tokenizer.values import as_text
+from embedstore.numeric import arrays
+from embedstore.storage.conditions import select_documents
+from embedstore.storage.database import Database
+from embedstore.text.values import as_text
 
 _SHOWN_IDS = 10
 
@@ -36,7 +36,7 @@ def remove(
         missing = []
         if where is None:
             with connection.tables(wanted=wanted):
-                missing = connection.run("documents/select_ids").fetchall()
+                missing = connection.run("storage/documents/select_ids").fetchall()
         else:
             select_documents(connection, where)
         removed = connection.value("SELECT count(*) FROM selected")

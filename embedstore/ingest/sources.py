@@ -8,17 +8,17 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, cast
 
-from embedstore.database.file import Database
 from embedstore.errors import UsageError
 from embedstore.ingest.add import Addition, AddReport
 from embedstore.ingest.cluster import Cluster, connect
-from embedstore.ingest.options import AddOptions
 from embedstore.ingest.plan import Duplicates
 from embedstore.ingest.readers import batches, read_paths, read_python, read_sql
 from embedstore.ingest.readers.paths import is_pipe
 from embedstore.ingest.readers.records import Records
 from embedstore.ingest.rows import ReadOptions
+from embedstore.settings.adding import AddOptions
 from embedstore.settings.base import check_choice
+from embedstore.storage.database import Database
 
 PathLike = str | os.PathLike[str]
 

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embedstore import arrays
-from embedstore.database.statements import statement
 from embedstore.ingest.rows import Batch
 from embedstore.ingest.spool import Spool
-from embedstore.resources import Resources
-from embedstore.tokenizer import values
-from embedstore.tokenizer.tokenizer import select
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources
+from embedstore.storage.statements import statement
+from embedstore.text import values
+from embedstore.text.tokenizer import select
 
 CONTENT = [
     "text",
@@ -78,7 +78,7 @@ class Staged:
             pc.fill_null(rows["text"], arrays.strings([""])[0]) if rows["text"].null_count else None
         )
         rows = rows if text is None else rows.set_column(0, "text", text)
-        digests = select(f"SELECT {statement('add/digest')} FROM batch", rows)[0]
+        digests = select(f"SELECT {statement('ingest/digest')} FROM batch", rows)[0]
         added = arrays.table(
             turn=np.full(len(rows), turn, np.int32),
             digest=digests,

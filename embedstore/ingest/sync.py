@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from embedstore.database.connection import Connection
-from embedstore.database.documents import all_documents
 from embedstore.errors import InputError
 from embedstore.ingest.rows import ReadLog
+from embedstore.storage.connection import Connection
+from embedstore.storage.documents import all_documents
 
 
 def synced_sources(connection: Connection, log: ReadLog, home: Path) -> tuple[list[str], list[str]]:

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from embedstore import arrays
 from embedstore.counting.counts import Counts, count_in_parts
 from embedstore.counting.tables import apply_counts
-from embedstore.database import metadata
-from embedstore.database.connection import Connection
-from embedstore.database.documents import DOCUMENT_TABLES, SELECTED, name_tokens, read_documents
-from embedstore.database.sets import document_tables
 from embedstore.ingest.prepare import Step, Tokenized
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources
 from embedstore.progress import Advance
-from embedstore.resources import Resources
-from embedstore.tokenizer import Tokens
+from embedstore.storage import metadata
+from embedstore.storage.connection import Connection
+from embedstore.storage.documents import DOCUMENT_TABLES, SELECTED, name_tokens, read_documents
+from embedstore.storage.vector_sets import document_tables
+from embedstore.text.tokens import Tokens
 
 _MAX_RECENT_TOKENS = 2**18
 _TOKENS_PER_ROW = 16

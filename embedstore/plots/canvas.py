@@ -12,9 +12,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from embedstore.database.workspace import publish, workspace
 from embedstore.errors import UsageError
 from embedstore.export.failures import writing
+from embedstore.storage.workspace import publish, workspace
 
 BLUE, RED, GREY = "#2563a8", "#c2410c", "#8a8f98"
 

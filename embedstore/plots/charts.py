@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from embedstore.analysis.contexts import find_word
-from embedstore.database.sets import set_name
 from embedstore.errors import NoVectorsError, UsageError
 from embedstore.plots.canvas import BLUE, canvas, plain
 from embedstore.settings.base import check_choice, check_range
+from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
 
 _AXES_SHOWN = 24

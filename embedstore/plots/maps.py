@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from embedstore import arrays
 from embedstore.analysis.maps import plane
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
 from embedstore.plots.canvas import BLUE, GREY, RED, canvas, label
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_range

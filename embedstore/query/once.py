@@ -2,12 +2,12 @@
 
 import duckdb
 
-from embedstore.database.file import Database
-from embedstore.database.sets import require_set
-from embedstore.database.statements import literal
 from embedstore.errors import UnknownWordError
 from embedstore.query.unknown import explain
 from embedstore.settings.base import check_range
+from embedstore.storage.database import Database
+from embedstore.storage.statements import literal
+from embedstore.storage.vector_sets import require_set
 
 
 def neighbors(database: Database, name: str, word: str, k: int) -> list[tuple[str, float]]:

@@ -7,18 +7,18 @@ from uuid import UUID
 
 import duckdb
 
-from embedstore.database.connection import Connection
-from embedstore.database.file import Database
-from embedstore.database.sets import require_set, set_name
-from embedstore.database.statements import literal, statement
 from embedstore.errors import QueryError, UsageError
 from embedstore.query.status import Change, Status, changes, status
 from embedstore.query.unknown import explain
 from embedstore.settings import CountSettings
 from embedstore.settings.base import check_range
+from embedstore.storage.connection import Connection
+from embedstore.storage.database import Database
+from embedstore.storage.statements import literal, statement
+from embedstore.storage.vector_sets import require_set, set_name
 
 if TYPE_CHECKING:
-    from embedstore.query.search import DocumentIndex, Hit
+    from embedstore.query.search.ranking import DocumentIndex, Hit
     from embedstore.query.vectors import Floats, Ranking, Term, Vectors
 
 
@@ -86,7 +86,7 @@ class Reader:
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, as `add` would count them."""
-        from embedstore.tokenizer import Tokenizer
+        from embedstore.text.tokenizer import Tokenizer
 
         return Tokenizer(self.settings).tokenize([text], self.database.resources).to_lists()[0]
 
@@ -101,8 +101,8 @@ class Reader:
 
     def vectors_at(self, connection: Connection, name: str) -> "Vectors":
         """The snapshot that agrees with what an open connection sees."""
-        from embedstore.database.vectors import read_vectors
         from embedstore.query.vectors import Vectors
+        from embedstore.storage.vectors import read_vectors
 
         info, loaded = connection.info(), self._snapshots.get(name)
         version = require_set(connection, name, self.database.name).stamp, info.settings
@@ -190,7 +190,7 @@ class Reader:
         self, text: str, k: int = 10, *, where: str | None = None, vectors: str | None = None
     ) -> list["Hit"]:
         """The documents nearest to a text, among those stored now whose metadata meet `where`."""
-        from embedstore.query.search import build_index, search
+        from embedstore.query.search.ranking import build_index, search
 
         check_range("k", k, 1)
         name, resources = set_name(vectors), self.database.resources

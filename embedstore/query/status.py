@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from embedstore.database.file import Database
-from embedstore.database.sets import require_set
 from embedstore.settings import CountSettings, RefreshSettings
 from embedstore.settings.base import check_range
+from embedstore.storage.database import Database
+from embedstore.storage.vector_sets import require_set
 
 
 @dataclass(frozen=True)

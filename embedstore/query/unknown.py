@@ -1,7 +1,7 @@
 """Say why a word has no vector, and what to do about it."""
 
-from embedstore.database.connection import Connection
-from embedstore.database.sets import refresh_command, vector_sets
+from embedstore.storage.connection import Connection
+from embedstore.storage.vector_sets import refresh_command, vector_sets
 
 _INFER = "--infer (Store.infer in Python) estimates a vector"
 

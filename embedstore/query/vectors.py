@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from embedstore import arrays
-from embedstore.averages import averages, word_weights
 from embedstore.errors import UnknownWordError, UsageError, require
-from embedstore.nearest import nearest_many
-from embedstore.query.shortlist import Shortlist
-from embedstore.resources import Resources, slices
+from embedstore.numeric import arrays
+from embedstore.numeric.means import averages, word_weights
+from embedstore.numeric.resources import Resources, slices
+from embedstore.numeric.shortlist import Shortlist
+from embedstore.numeric.top_k import nearest_many
 from embedstore.settings import CountSettings
 from embedstore.settings.base import check_choice, check_range
-from embedstore.tokenizer import Tokenizer
-from embedstore.tokenizer.values import as_text
+from embedstore.text.tokenizer import Tokenizer
+from embedstore.text.values import as_text
 
 Floats = NDArray[np.float32]
 Term = str | int | ArrayLike

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
-from embedstore.nearest import nearest_many
+from embedstore.numeric import arrays
+from embedstore.numeric.products import Floats, combine, inner
+from embedstore.numeric.resources import Resources
+from embedstore.numeric.top_k import nearest_many
 from embedstore.refresh.interface import Fit
-from embedstore.refresh.products import Floats, combine, inner
-from embedstore.resources import Resources
 
 _ANCHORS = 10_000
 _MOST_MOVED = 64

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
-from embedstore.database.connection import Connection
-from embedstore.database.statements import statement
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources
+from embedstore.numeric.sparse import Cells, general_matrix, symmetric_matrix
 from embedstore.progress import Progress
 from embedstore.refresh.interface import Corpus, Need
-from embedstore.refresh.sparse import Cells, general_matrix, symmetric_matrix
-from embedstore.resources import Resources
+from embedstore.storage.connection import Connection
+from embedstore.storage.statements import statement
 
 _CELLS_AT_ONCE = 2**18
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from embedstore.numeric.least_squares import Penalty, improve
+from embedstore.numeric.products import Rows
+from embedstore.numeric.sparse import transform, transform_cells, with_values
 from embedstore.refresh.interface import Corpus, Fit
-from embedstore.refresh.products import Rows
 from embedstore.refresh.soft_pmi import soften
-from embedstore.refresh.sparse import transform, transform_cells, with_values
 from embedstore.refresh.svd import Axes, Matrix, factorize
-from embedstore.refresh.weighted import Penalty, improve
 from embedstore.settings import RefreshSettings
 
 _SWEEPS = 3

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embedstore import arrays
-from embedstore.database.connection import Connection
 from embedstore.errors import UnknownWordError
+from embedstore.numeric import arrays
+from embedstore.numeric.products import Floats
 from embedstore.refresh import subwords
 from embedstore.refresh.interface import Fit
-from embedstore.refresh.products import Floats
 from embedstore.refresh.soft_pmi import soften
 from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import DEFAULT_SUBWORDS
+from embedstore.storage.connection import Connection
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from embedstore.numeric.resources import Resources
 from embedstore.progress import Progress
-from embedstore.resources import Resources
 from embedstore.settings import CountSettings, RefreshSettings
 
 Need = Literal["pmi", "weight", "tokens"]

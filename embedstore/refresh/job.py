@@ -6,13 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from embedstore import arrays
 from embedstore.counting.tables import settle
-from embedstore.database.connection import Connection
-from embedstore.database.file import Database
-from embedstore.database.sets import VectorSet, document_table, require_free_tables, vector_sets
-from embedstore.database.vectors import read_vectors, write_document_vectors
 from embedstore.errors import NoVectorsError
+from embedstore.numeric import arrays
 from embedstore.refresh import alignment, saved
 from embedstore.refresh.corpus import read_corpus
 from embedstore.refresh.interface import Corpus, Fit
@@ -20,6 +16,15 @@ from embedstore.refresh.memory import require_memory
 from embedstore.refresh.methods import METHODS
 from embedstore.refresh.svd import too_small
 from embedstore.settings import RefreshSettings
+from embedstore.storage.connection import Connection
+from embedstore.storage.database import Database
+from embedstore.storage.vector_sets import (
+    VectorSet,
+    document_table,
+    require_free_tables,
+    vector_sets,
+)
+from embedstore.storage.vectors import read_vectors, write_document_vectors
 
 _FOLD_SHARE = 0.25
 

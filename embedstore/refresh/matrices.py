@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from embedstore import arrays
 from embedstore.counting.counts import columns, count
 from embedstore.errors import UsageError
+from embedstore.numeric import arrays
+from embedstore.numeric.sparse import Floats, Ids, transform, transform_cells
 from embedstore.refresh.interface import Corpus, Fit, Method, Need
-from embedstore.refresh.sparse import Floats, Ids, transform, transform_cells
 from embedstore.refresh.svd import Axes, Matrix, factorize
 from embedstore.settings import CountSettings, RefreshSettings
-from embedstore.tokenizer import Tokens
+from embedstore.text.tokens import Tokens
 
 _SCALES: dict[str, Callable[[Floats], Any]] = {
     "none": np.asarray,

@@ -1,11 +1,11 @@
 """Say before a refresh starts whether it fits in the memory limit."""
 
-from embedstore.database.connection import Connection
-from embedstore.database.statements import statement
 from embedstore.errors import EmbedstoreError
-from embedstore.resources import PROGRAM_BYTES, Resources
+from embedstore.numeric.resources import PROGRAM_BYTES, Resources
 from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import NEED_DOCUMENTS
+from embedstore.storage.connection import Connection
+from embedstore.storage.statements import statement
 
 _CANDIDATE_COUNTS = (10, 20, 50, 100, 200, 500, 1000, 10_000)
 

@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass
 from typing import Unpack
 
-from embedstore.database.file import Database
-from embedstore.database.sets import vector_sets, vector_table
 from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import RefreshOptions
+from embedstore.storage.database import Database
+from embedstore.storage.vector_sets import vector_sets, vector_table
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from dataclasses import asdict
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
-from embedstore.database.connection import Connection
-from embedstore.database.sets import vector_table
-from embedstore.database.state import read_arrays, write_array
-from embedstore.database.vectors import read_vectors, vector_column
+from embedstore.numeric import arrays
 from embedstore.refresh.alignment import Move
 from embedstore.refresh.interface import Fit
+from embedstore.storage.connection import Connection
+from embedstore.storage.vector_sets import vector_table
+from embedstore.storage.vector_state import read_arrays, write_array
+from embedstore.storage.vectors import read_vectors, vector_column
 
 
 def load_fit(connection: Connection, name: str) -> Fit:

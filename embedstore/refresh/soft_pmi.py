@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
-from embedstore.kernels import kernel
+from embedstore.numeric import arrays
+from embedstore.numeric.kernels import kernel
+from embedstore.numeric.least_squares import Penalty, improve
+from embedstore.numeric.products import Floats, Rows, combine, inner
+from embedstore.numeric.resources import balanced_slices
+from embedstore.numeric.sparse import transform, with_values
 from embedstore.refresh import subwords
 from embedstore.refresh.interface import Corpus, Fit
-from embedstore.refresh.products import Floats, Rows, combine, inner
-from embedstore.refresh.sparse import transform, with_values
 from embedstore.refresh.svd import Axes, Factors, Matrix, factorize
-from embedstore.refresh.weighted import Penalty, improve
-from embedstore.resources import balanced_slices
 from embedstore.settings import RefreshSettings
 
 AXES = Axes(power=0.3, fade=0.05)

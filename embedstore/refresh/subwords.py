@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from embedstore import arrays
-from embedstore.kernels import summing_kernel
-from embedstore.refresh.products import LANES, Floats, Rows, as_panel, empty_panel
-from embedstore.resources import Resources, slices
+from embedstore.numeric import arrays
+from embedstore.numeric.kernels import summing_kernel
+from embedstore.numeric.products import LANES, Floats, Rows, as_panel, empty_panel
+from embedstore.numeric.resources import Resources, slices
 
 RIDGE = 4.0
 _LENGTHS = range(3, 7)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.errors import NoVectorsError
+from embedstore.numeric import arrays
+from embedstore.numeric.lanczos import Doubles, Problem, solve_exact, solve_fast
+from embedstore.numeric.products import LANES, Floats, Rows
 from embedstore.refresh.interface import Corpus, Fit
-from embedstore.refresh.lanczos import Doubles, Problem, solve_exact, solve_fast
-from embedstore.refresh.products import LANES, Floats, Rows
 from embedstore.settings import RefreshSettings
 
 _NEGLIGIBLE = 1e-3

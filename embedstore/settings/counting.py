@@ -9,9 +9,9 @@ from typing import Literal, Self, TypedDict, Unpack
 
 from embedstore.errors import InputError, UsageError
 from embedstore.settings.base import Settings, check_choice, check_range
-from embedstore.settings.patterns import for_all_alphabets
-from embedstore.settings.stopwords import ENGLISH
-from embedstore.textfiles import read_lines
+from embedstore.text.decoding import read_lines
+from embedstore.text.patterns import for_all_alphabets
+from embedstore.text.stopwords import ENGLISH
 
 WEIGHTINGS = ("harmonic", "ramp", "flat")
 TOKENIZERS = ("words", "whitespace", "icu")

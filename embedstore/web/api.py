@@ -11,9 +11,9 @@ from fastapi.responses import JSONResponse
 from embedstore.analysis import contexts
 from embedstore.analysis.maps import plane
 from embedstore.analysis.senses import senses
-from embedstore.database import metadata
-from embedstore.database.statements import identifier
 from embedstore.errors import UsageError
+from embedstore.storage import metadata
+from embedstore.storage.statements import identifier
 from embedstore.store import Store
 
 Json = dict[str, Any]

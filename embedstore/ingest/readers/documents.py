@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embedstore import arrays
-from embedstore.database.statements import literal, statement
 from embedstore.errors import InputError, QueryError
 from embedstore.ingest.readers.columns import Choice, choose
 from embedstore.ingest.readers.groups import Groups
 from embedstore.ingest.readers.records import Fields, Records, Source, Texts
 from embedstore.ingest.rows import MAX_DOCUMENT_BYTES, ROWS, Batch, ReadLog, ReadOptions
-from embedstore.tokenizer.tokenizer import select
+from embedstore.numeric import arrays
+from embedstore.storage.statements import literal, statement
+from embedstore.text.tokenizer import select
 
 _SEPARATORS = {"line": r"\r\n|\n|\r", "paragraph": r"\n\s*\n"}
 
@@ -45,7 +45,7 @@ def _texts(records: Fields, choice: Choice, options: ReadOptions) -> Texts:
     values = [records.value(name) for name in choice.text]
     joined = f"concat_ws(chr(10) || chr(10), {', '.join(values)})" if values[1:] else values[0]
     query = statement(
-        "read/pick",
+        "ingest/readers/pick",
         source=literal(records.source.stored),
         id="NULL" if choice.id is None else records.value(choice.id),
         text=records.tokens(choice.text[0]) if choice.lists else joined,
@@ -58,14 +58,14 @@ def _texts(records: Fields, choice: Choice, options: ReadOptions) -> Texts:
 def _batch(texts: Texts) -> Batch:
     table, name = texts.table, texts.source.name
     if texts.identity == "given" and table["id"].null_count:
-        for row in select(statement("read/missing_id"), table)[0].to_pylist():
+        for row in select(statement("ingest/readers/missing_id"), table)[0].to_pylist():
             raise InputError(f"{name}, row {row}: the id is empty. Fill it in, or leave out --id.")
     listed = isinstance(table["text"].type, pa.ListType | pa.LargeListType)
     if listed:
         table = table.rename_columns({"text": "tokens"})
     elif texts.split != "file" and not texts.already_split:
         separator = literal(_SEPARATORS[texts.split])
-        table = select(statement("read/split", separator=separator), table)
+        table = select(statement("ingest/readers/split", separator=separator), table)
     if not listed and table["text"].nbytes > MAX_DOCUMENT_BYTES:
         sizes = np.nan_to_num(pc.binary_length(table["text"]).to_numpy())
         if sizes.max() > MAX_DOCUMENT_BYTES:

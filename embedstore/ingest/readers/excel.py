@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from embedstore.errors import InputError
-from embedstore.ingest.readers.grids import read_grid
+from embedstore.ingest.readers.csv import read_grid
 from embedstore.ingest.readers.records import Columns, Source
 from embedstore.ingest.rows import ReadLog, ReadOptions
 

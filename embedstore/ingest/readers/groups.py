@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from embedstore.database.connection import in_memory
-from embedstore.database.statements import literal, statement
 from embedstore.errors import InputError
 from embedstore.ingest.readers.columns import Choice
 from embedstore.ingest.readers.records import Fields, Source, Texts
 from embedstore.ingest.rows import ReadOptions
-from embedstore.tokenizer.tokenizer import select
+from embedstore.storage.connection import in_memory
+from embedstore.storage.statements import literal, statement
+from embedstore.text.tokenizer import select
 
 
 class Groups:
@@ -27,7 +27,7 @@ class Groups:
         for name in others:
             self._others.setdefault(name, f"m{len(self._others)}")
         query = statement(
-            "read/events",
+            "ingest/readers/events",
             part=self._sources.setdefault(records.source, len(self._sources)),
             source=literal(records.source.stored),
             id=records.value(choice.id),
@@ -46,15 +46,17 @@ class Groups:
             for name, column in self._others.items()
         )
         with in_memory() as connection, connection.tables(events=events):
-            for source, row, value in connection.run("read/bad_order").fetchall():
+            for source, row, value in connection.run("ingest/readers/bad_order").fetchall():
                 raise InputError(
                     f"{source}, row {row}: cannot order by {value!r}. --order takes numbers, or "
                     "dates such as 2024-01-31 14:00. Convert the column with --sql."
                 )
             others = "".join(f", {column}" for column in self._others.values())
-            order = statement("read/event_order")
+            order = statement("ingest/readers/event_order")
             values = {"is_ordered": bool(options.order), "append": bool(options.append)}
-            connection.run("read/groups", values, shared=shared, others=others, order=order)
+            connection.run(
+                "ingest/readers/groups", values, shared=shared, others=others, order=order
+            )
             for source, part in self._sources.items():
                 table = connection.arrow(
                     f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}"

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from embedstore import arrays
-from embedstore.kernels import kernel
+from embedstore.numeric import arrays
+from embedstore.numeric.kernels import kernel
 
 _QUOTE, _BACKSLASH, _COMMA, _SPACE = b'"\\, '
 _OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")

@@ -11,7 +11,7 @@ import pyarrow as pa
 from embedstore.errors import InputError
 from embedstore.ingest.readers.records import Columns, Source
 from embedstore.ingest.rows import BATCH_BYTES
-from embedstore.textfiles import read_block
+from embedstore.text.decoding import read_block
 
 
 def read_parquet(stream: IO[bytes], source: Source) -> Iterator[Columns]:

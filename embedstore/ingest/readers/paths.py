@@ -9,16 +9,16 @@ from typing import IO
 
 import pyarrow as pa
 
-from embedstore import arrays
 from embedstore.errors import InputError
+from embedstore.ingest.readers.csv import read_csv
 from embedstore.ingest.readers.excel import read_excel
-from embedstore.ingest.readers.grids import read_csv
-from embedstore.ingest.readers.objects import read_json
+from embedstore.ingest.readers.json import read_json
 from embedstore.ingest.readers.parquet import read_parquet
 from embedstore.ingest.readers.records import Records, Source, Texts
 from embedstore.ingest.readers.text import read_pieces, whole_text
 from embedstore.ingest.rows import BATCH_BYTES, ReadLog, ReadOptions
-from embedstore.textfiles import COMPRESSIONS, BinaryFileError, decoded, open_bytes, read_block
+from embedstore.numeric import arrays
+from embedstore.text.decoding import COMPRESSIONS, BinaryFileError, decoded, open_bytes, read_block
 
 _FORMATS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),

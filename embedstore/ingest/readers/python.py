@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from embedstore import arrays
 from embedstore.errors import InputError, UsageError
-from embedstore.ingest.readers.objects import as_json, objects
+from embedstore.ingest.readers.json import as_json, objects
 from embedstore.ingest.readers.records import Columns, Records, Source, Texts
 from embedstore.ingest.rows import BATCH_BYTES, ReadLog, ReadOptions
-from embedstore.tokenizer.values import as_text, is_missing, kind_of, token_lists
+from embedstore.numeric import arrays
+from embedstore.text.values import as_text, is_missing, kind_of, token_lists
 
 _SOURCE = Source.unnamed("<python>")
 _END = object()

@@ -9,14 +9,14 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from embedstore.database import instances
-from embedstore.database.connection import Connection, in_memory
-from embedstore.database.file import Database
 from embedstore.errors import InputError, QueryError, UsageError
 from embedstore.ingest.readers.paths import relative_source
 from embedstore.ingest.readers.python import read_stream
 from embedstore.ingest.readers.records import Columns, Source
 from embedstore.ingest.rows import ReadLog
+from embedstore.storage import instances
+from embedstore.storage.connection import Connection, in_memory
+from embedstore.storage.database import Database
 
 _ROWS_AT_ONCE = 2**13
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from embedstore import arrays
-from embedstore.database.statements import json_pointer, literal
 from embedstore.ingest.rows import Identity, Split
+from embedstore.numeric import arrays
+from embedstore.storage.statements import json_pointer, literal
 
 
 @dataclass(frozen=True)

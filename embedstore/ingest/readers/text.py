@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from embedstore import arrays
 from embedstore.ingest.readers.records import Source, Texts
 from embedstore.ingest.rows import BATCH_BYTES, MAX_DOCUMENT_BYTES, Split
-from embedstore.textfiles import runs
+from embedstore.numeric import arrays
+from embedstore.text.decoding import runs
 
 
 def numbered_lines(

@@ -1,0 +1,1 @@
+"""Look after a store as a whole: check, compact, rebuild, merge and snapshot."""

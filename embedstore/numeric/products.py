@@ -1,0 +1,178 @@
+"""Threaded matrix products in float32.
+
+Work is cut up by the shapes alone, so results do not depend on the number of threads. Callers
+hold BLAS to one thread: its own pool spins between calls and would starve the sparse kernel.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from embedstore.numeric.kernels import kernel
+from embedstore.numeric.resources import Resources, balanced_slices, slices
+
+Floats = NDArray[np.float32]
+
+LANES = 32
+"""Columns multiplied at a time: two cache lines a row, so frequent words' rows stay cached."""
+
+_ENTRIES_PER_TASK = 2**20
+_ROWS_PER_TASK = 4096
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A sparse matrix whose row i is `indices` and `values` from `starts[i]` to `stops[i]`.
+
+    Unlike CSR, it can describe the leading columns of a sorted CSR matrix without a copy.
+    """
+
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    indices: NDArray[np.int32]
+    values: Floats
+
+    @classmethod
+    def of(cls, matrix: Any, columns: int | None = None) -> "Rows":
+        """View a scipy CSR matrix, or its first `columns`, for which it must be sorted."""
+        pointers = matrix.indptr.astype(np.int64)
+        indices = matrix.indices.astype(np.int32, copy=False)
+        stops = pointers[1:]
+        if columns is not None and columns < matrix.shape[1]:
+            stops = _find_stops(pointers, indices, columns)
+        return cls(pointers[:-1], stops, indices, matrix.data.astype(np.float32, copy=False))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: Any) -> "Rows":
+        return Rows(self.starts[rows], self.stops[rows], self.indices, self.values)
+
+    def times(self, dense: Floats, resources: Resources) -> Floats:
+        """Multiply by a dense matrix of any width."""
+        product = np.empty((len(self), dense.shape[1]), np.float32)
+        parts = balanced_slices(self.stops - self.starts + 8, _ENTRIES_PER_TASK)
+        for columns in slices(dense.shape[1], LANES):
+            panel = as_panel(dense[:, columns])
+
+            def multiply(rows: slice, panel: Floats = panel, columns: slice = columns) -> None:
+                part = self[rows].times_panel(panel)
+                product[rows, columns] = part[:, : columns.stop - columns.start]
+
+            resources.map(multiply, parts)
+        return product
+
+    def times_panel(self, panel: Floats, out: Floats | None = None) -> Floats:
+        """Multiply by a panel (see `as_panel`) on this thread, giving a panel."""
+        out = empty_panel(len(self)) if out is None else out
+        _multiply(self.starts, self.stops, self.indices, self.values, panel, out)
+        return out
+
+
+def empty_panel(rows: int) -> Floats:
+    """Allocate `rows` by `LANES` on a cache line, so that no row straddles a third one."""
+    memory = np.empty(rows * LANES + 16, np.float32)
+    start = -memory.ctypes.data % 64 // 4
+    return memory[start : start + rows * LANES].reshape(rows, LANES)
+
+
+def as_panel(dense: Floats) -> Floats:
+    """Copy at most `LANES` columns into a panel, padded with zeros."""
+    panel = empty_panel(len(dense))
+    panel[:, : dense.shape[1]] = dense
+    panel[:, dense.shape[1] :] = 0
+    return panel
+
+
+def inner(left: Floats, right: Floats, resources: Resources) -> Floats:
+    """`left.T @ right` for tall matrices."""
+    total = np.zeros((left.shape[1], right.shape[1]), np.float32)
+    parts = slices(len(left), max(_ROWS_PER_TASK, len(left) // 32))
+    for part in resources.map(lambda rows: left[rows].T @ right[rows], parts):
+        total += part
+    return total
+
+
+def combine(tall: Floats, weights: NDArray[Any], resources: Resources) -> Floats:
+    """`tall @ weights` for a tall matrix and a small one."""
+    weights = weights.astype(np.float32)
+    product = np.empty((len(tall), weights.shape[1]), np.float32)
+    resources.map(
+        lambda rows: np.matmul(tall[rows], weights, out=product[rows]),
+        slices(len(tall), _ROWS_PER_TASK),
+    )
+    return product
+
+
+def subtract_combination(
+    target: Floats, tall: Floats, weights: Floats, resources: Resources
+) -> None:
+    """`target -= tall @ weights`."""
+
+    def subtract(rows: slice) -> None:
+        target[rows] -= tall[rows] @ weights
+
+    resources.map(subtract, slices(len(tall), _ROWS_PER_TASK))
+
+
+@kernel
+def _find_stops(
+    pointers: NDArray[np.int64], indices: NDArray[np.int32], columns: int
+) -> NDArray[np.int64]:
+    stops = pointers[1:].copy()
+    for row in range(len(stops)):
+        while stops[row] > pointers[row] and indices[stops[row] - 1] >= columns:
+            stops[row] -= 1
+    return stops
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _sum_rows(typer: Any, start: Any, stop: Any, indices: Any, values: Any, panel: Any, out: Any):  # type: ignore[no-untyped-def]
+    """`out[:] = sum(values[j] * panel[indices[j]] for j in range(start, stop))`.
+
+    Written with a vector type so that the running sum stays in registers, where the same loop
+    over an array would store and reload it for every entry.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        index_data, value_data, panel_data, out_data = (
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(signature.args[2:], arguments[2:], strict=True)
+        )
+        vector = ir.VectorType(ir.FloatType(), LANES)
+        zeros = ir.Constant(vector, None)
+        first_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+        rows = builder.bitcast(panel_data, vector.as_pointer())
+        total = cgutils.alloca_once(builder, vector)
+        builder.store(zeros, total)
+        with cgutils.for_range(builder, arguments[1], start=arguments[0]) as loop:
+            column = builder.load(builder.gep(index_data, [loop.index]))
+            value = builder.load(builder.gep(value_data, [loop.index]))
+            spread = builder.insert_element(zeros, value, ir.IntType(32)(0))
+            spread = builder.shuffle_vector(spread, zeros, first_lane)
+            row = builder.load(builder.gep(rows, [column]), align=4)
+            term = builder.fmul(spread, row, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        builder.store(builder.load(total), builder.bitcast(out_data, vector.as_pointer()), align=4)
+
+    return numba.void(start, stop, indices, values, panel, out), generate
+
+
+@kernel
+def _multiply(
+    starts: NDArray[np.int64],
+    stops: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    values: Floats,
+    panel: Floats,
+    out: Floats,
+) -> None:
+    """Assumes contiguous arrays, `LANES` columns, and indices within `panel`."""
+    for row in range(len(starts)):
+        _sum_rows(starts[row], stops[row], indices, values, panel, out[row])

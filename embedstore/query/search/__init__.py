@@ -1,0 +1,1 @@
+"""Find documents, and the passages in them that match."""

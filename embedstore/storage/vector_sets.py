@@ -1,0 +1,96 @@
+"""The names and records of a store's sets of vectors."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from embedstore.errors import NoVectorsError, UsageError
+from embedstore.settings import RefreshSettings
+from embedstore.storage.connection import Connection
+from embedstore.storage.statements import identifier
+
+DEFAULT_SET = "default"
+
+
+@dataclass(frozen=True)
+class VectorSet:
+    """A row of `_store.vector_sets`."""
+
+    name: str
+    stamp: UUID
+    """New whenever the set's table changes."""
+    settings: RefreshSettings
+    started_at: datetime
+    revision: int
+    documents_changed: int
+    tokens_changed: int
+
+
+def set_name(name: str | None) -> str:
+    """Check a name that a user gave. Letter case does not matter, as in SQL."""
+    if name is None:
+        return DEFAULT_SET
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        raise UsageError(
+            f"{name!r} cannot name a set of vectors: use up to 64 letters, digits, - and _."
+        )
+    return name.lower()
+
+
+def table_name(name: str) -> str:
+    return "vectors" if name == DEFAULT_SET else f"vectors_{name}"
+
+
+def vector_table(name: str) -> str:
+    """The set's table, quoted for SQL."""
+    return identifier(table_name(name))
+
+
+def vector_sets(connection: Connection) -> dict[str, VectorSet]:
+    """Every set that has been refreshed, by name."""
+    rows = connection.execute("FROM _store.vector_sets ORDER BY name").fetchall()
+    return {
+        name: VectorSet(name, stamp, RefreshSettings.from_json(settings), *rest)
+        for name, stamp, settings, *rest in rows
+    }
+
+
+def document_table(name: str) -> str:
+    """The table of the set's document vectors, quoted for SQL."""
+    return identifier(f"document_{table_name(name)}")
+
+
+def document_tables(connection: Connection) -> list[str]:
+    sets = vector_sets(connection).values()
+    return [document_table(each.name) for each in sets if each.settings.documents]
+
+
+def require_set(connection: Connection, name: str, store: str) -> VectorSet:
+    sets = vector_sets(connection)
+    if name not in sets:
+        named = "" if name == DEFAULT_SET else f" named {name}"
+        others = f" Its sets are: {', '.join(sets)}." if sets else ""
+        raise NoVectorsError(
+            f"{store} has no vectors{named} yet.{others} Run: {refresh_command(store, name)}"
+        )
+    return sets[name]
+
+
+def refresh_command(store: str, name: str) -> str:
+    chosen = "" if name == DEFAULT_SET else f" --vectors {name}"
+    return f"embedstore refresh {shlex.quote(store)}{chosen}"
+
+
+def require_free_tables(
+    connection: Connection, name: str, old: VectorSet | None, settings: RefreshSettings
+) -> None:
+    """A set must not take the place of a user's own table."""
+    wanted = [table_name(name)] * (old is None and name != DEFAULT_SET)
+    if settings.documents and not (old and old.settings.documents):
+        wanted.append(f"document_{table_name(name)}")
+    query = "FROM information_schema.tables WHERE table_schema = 'main' AND lower(table_name) = ?"
+    for table in wanted:
+        if connection.value(query, [table]):
+            raise UsageError(f"The store has a table {table} of your own. Rename it, or the set.")
