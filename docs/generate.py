@@ -2,27 +2,24 @@
 
 import inspect
 import re
+from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
 
 from typer.main import get_command
 
+from embedstore import HOMES
 from embedstore.cli.commands import app
 
 FOLDER = Path(__file__).parent
 
 _COMMON = ("as_json", "as_csv", "wait", "threads", "memory_limit")
+_INTERNAL = ("of", "from_tuples", "table")
 _PUBLIC = {
-    "embedstore": "Store Vectors",
-    "embedstore.sklearn": "EmbedstoreVectorizer",
-    "embedstore.export": "export synonym_candidates",
-    "embedstore.analysis.evaluation": "evaluate",
-    "embedstore.analysis.phrases": "phrases accept_phrases",
-    "embedstore.analysis.contexts": "compare top_contexts passages",
-    "embedstore.analysis.senses": "senses",
-    "embedstore.analysis.atoms": "sparse_senses",
-    "embedstore.analysis.drift": "word_drift drift",
-    "embedstore.plots": "neighbors pairs heatmap spectrum trajectory learning_curves save",
+    **HOMES,
+    "sklearn": "EmbedstoreVectorizer",
+    "export": "export",
+    "plots": "neighbors pairs heatmap spectrum trajectory learning_curves save",
 }
 _CLI_START = """# Commands
 
@@ -55,7 +52,12 @@ rows = store.sql("FROM pmi WHERE word = ?", ["dog"])
 for `create` and `rebuild`, of `add` for the three ways to add, and of `refresh`. Methods that use
 vectors take `vectors="NAME"` for a named set. Every error is an `EmbedstoreError`; an unknown word
 raises `UnknownWordError`, which is also a `KeyError`. The library prints nothing: to see progress,
-pass a subclass of `embedstore.progress.Progress`.
+pass a subclass of `Progress`.
+
+Errors, result types and the functions of `embedstore.analysis` can all be imported from
+`embedstore` itself. A result that is a table is a list of rows with named `columns`. It has
+`.to_arrow()`, `.to_pandas()` and `.to_polars()`, in which dicts are JSON text, and a notebook shows
+it as a table. So does a result that holds several lists, such as that of `evaluate`.
 """
 
 
@@ -91,23 +93,30 @@ def cli_page():
 
 
 def python_page():
-    lines = [_PYTHON_START]
+    sections, results = {}, []
     for module, names in _PUBLIC.items():
-        lines += [f"## {module}", ""]
+        is_shown = module.startswith(("analysis", "export", "sklearn", "plots"))
+        home = re.sub(r"export\..*", "export", f"embedstore.{module}") if is_shown else "embedstore"
+        entries = sections.setdefault(home, [])
         for name in names.split():
-            lines += _entry(name, thing := getattr(import_module(module), name))
-            for owner in reversed(thing.__mro__) if inspect.isclass(thing) else ():
-                members = vars(owner) if owner.__module__.startswith("embedstore") else {}
-                for member in (
-                    each for each in members if not each.startswith("_") and each != "vectors_at"
-                ):
-                    lines += _entry(f"{name}.{member}", getattr(thing, member))
-    return "\n".join(lines)
+            thing = getattr(import_module(f"embedstore.{module}"), name)
+            if is_dataclass(thing) or hasattr(thing, "_fields"):
+                columns = getattr(thing, "_fields", None) or [each.name for each in fields(thing)]
+                results.append(f"| `{name}` | {', '.join(f'`{each}`' for each in columns)} |")
+                continue
+            entries += _entry(name, thing)
+            for member in vars(thing) if inspect.isclass(thing) else ():
+                if not member.startswith("_") and member not in _INTERNAL:
+                    entries += _entry(f"{name}.{member}", getattr(thing, member))
+    lines = [_PYTHON_START]
+    for home, entries in sections.items():
+        lines += [f"## {home}", "", *entries] if entries else []
+    return "\n".join([*lines, "## Results", "", "| Type | Fields |", "|---|---|", *results, ""])
 
 
 def _entry(name, thing):
     call = ""
-    if callable(thing):
+    if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, dict)):
         parameters = inspect.signature(thing).parameters.values()
         bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
         call = str(inspect.Signature(bare))

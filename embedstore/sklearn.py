@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from embedstore.errors import UsageError
+from embedstore.maintain.snapshot import without_documents
 from embedstore.settings.refreshing import NEED_DOCUMENTS
-from embedstore.storage.copies import without_documents
 from embedstore.store import Store
 
 

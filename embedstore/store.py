@@ -1,32 +1,39 @@
-"""The `Store`: one DuckDB file of documents, counts and vectors."""
+"""The `Store`: one DuckDB file of documents, counts and vectors. It only delegates.
+
+Methods import what they need when called, so that a cold query loads neither numpy nor numba.
+"""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self
 
 from embedstore.numeric.resources import Resources
 from embedstore.progress import Progress
-from embedstore.query.reader import Reader
-from embedstore.settings.base import check_choice
-from embedstore.settings.counting import CountOptions, CountSettings
-from embedstore.settings.refreshing import RefreshOptions
+from embedstore.query.cache import Cache
+from embedstore.query.sql import run_sql, words_where
+from embedstore.query.status import Change, Status, changes, status
+from embedstore.settings import AddOptions, CountSettings
 from embedstore.storage.database import DEFAULT_WAIT, Database
-from embedstore.storage.vector_sets import document_table, require_set, set_name, vector_table
+from embedstore.storage.vector_sets import drop_set, require_set, set_name
+from embedstore.table import Table
 
 if TYPE_CHECKING:
-    from embedstore.ingest.add import AddReport
     from embedstore.ingest.remove import RemoveReport
+    from embedstore.ingest.report import AddReport
     from embedstore.maintain.check import CheckReport
     from embedstore.maintain.compact import CompactReport
+    from embedstore.numeric.arrays import Floats
+    from embedstore.query.neighbors import Ranking, Rankings
+    from embedstore.query.search.ranking import Hit
+    from embedstore.query.vectors import Term, Vectors
     from embedstore.refresh.infer import Inferred
     from embedstore.refresh.run import RefreshReport
-    from embedstore.settings.adding import AddOptions
 
 PathLike = str | os.PathLike[str]
 
 
-class Store(Reader):
+class Store:
     """Holds no lock between calls, so there is nothing to close. Threads may share it.
 
     Every change is one transaction. `wait` is how many seconds a call waits for a lock.
@@ -43,7 +50,8 @@ class Store(Reader):
         progress: Progress | None = None,
         missing_ok: bool = False,
     ) -> None:
-        super().__init__(Database(path, wait, Resources.of(threads, memory_limit), progress))
+        self.database = Database(path, wait, Resources.of(threads, memory_limit), progress)
+        self.cache = Cache(self.database)
         if not missing_ok:
             self.database.require_file()
             self.database.check_target()
@@ -57,27 +65,15 @@ class Store(Reader):
         threads: int | None = None,
         memory_limit: int | str | None = None,
         progress: Progress | None = None,
-        **settings: Unpack[CountOptions],
+        **settings: Any,
     ) -> Self:
         """Make an empty store. Only `rebuild` can change the settings later."""
-        from embedstore.text.tokenizer import normalized_settings
+        from embedstore.maintain.create import create
 
-        store = cls(
-            path,
-            wait=wait,
-            threads=threads,
-            memory_limit=memory_limit,
-            progress=progress,
-            missing_ok=True,
-        )
-        chosen = normalized_settings(CountSettings().changed(**settings), store.database.resources)
-        with store.database.create(chosen):
-            pass
+        limits: dict[str, Any] = {"wait": wait, "threads": threads, "memory_limit": memory_limit}
+        store = cls(path, progress=progress, missing_ok=True, **limits)
+        create(store.database, **settings)
         return store
-
-    @property
-    def path(self) -> Path:
-        return self.database.path
 
     def __repr__(self) -> str:
         return f"Store({self.database.name!r})"
@@ -86,15 +82,32 @@ class Store(Reader):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._snapshots.clear()
-        self._indexes.clear()
+        self.cache = Cache(self.database)
+
+    def __getitem__(self, words: str | int | Iterable[str | int]) -> "Floats":
+        return self.vectors()[words]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.vectors())
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.vectors()
+
+    @property
+    def path(self) -> Path:
+        return self.database.path
+
+    @property
+    def settings(self) -> CountSettings:
+        with self.database.read() as connection:
+            return connection.info().settings
 
     def add(
         self,
         documents: Any,
         ids: Iterable[object] | None = None,
         metadata: Iterable[Mapping[str, object] | None] | None = None,
-        **options: Unpack["AddOptions"],
+        **options: Any,
     ) -> "AddReport":
         """Add texts, token lists, dicts or a table. Vectors stay unchanged until `refresh`.
 
@@ -102,25 +115,20 @@ class Store(Reader):
         """
         from embedstore.ingest.sources import add_python
 
-        return add_python(self.database, documents, ids, metadata, options)
+        return add_python(self.database, documents, ids, metadata, AddOptions.of(**options))
 
-    def add_files(
-        self, paths: PathLike | Iterable[PathLike], **options: Unpack["AddOptions"]
-    ) -> "AddReport":
+    def add_files(self, paths: PathLike | Iterable[PathLike], **options: Any) -> "AddReport":
         """Add files and folders. Adding them again adds only what is new in them."""
         from embedstore.ingest.sources import add_files
 
-        return add_files(
-            self.database, [paths] if isinstance(paths, str | os.PathLike) else paths, options
-        )
+        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        return add_files(self.database, listed, AddOptions.of(**options))
 
-    def add_sql(
-        self, query: str, database: PathLike | None = None, **options: Unpack["AddOptions"]
-    ) -> "AddReport":
+    def add_sql(self, query: str, database: PathLike | None = None, **options: Any) -> "AddReport":
         """Add the rows of a query over another DuckDB file, or over data files that it names."""
         from embedstore.ingest.sources import add_sql
 
-        return add_sql(self.database, query, database, options)
+        return add_sql(self.database, query, database, AddOptions.of(**options))
 
     def remove(
         self,
@@ -135,54 +143,126 @@ class Store(Reader):
         return remove(self.database, ids, where, dry_run)
 
     def refresh(
-        self,
-        *,
-        vectors: str | None = None,
-        reset_axes: bool = False,
-        **settings: Unpack[RefreshOptions],
+        self, *, vectors: str | None = None, reset_axes: bool = False, **settings: Any
     ) -> "RefreshReport":
         """Recompute a set of vectors from the counts. The set remembers the settings given."""
         from embedstore.refresh.run import refresh
 
         return refresh(self.database, set_name(vectors), reset_axes, **settings)
 
-    def infer(self, word: str, *, vectors: str | None = None) -> "Inferred":
-        """A vector for any word: its own, or else an estimate from its contexts and spelling."""
-        from embedstore.refresh.infer import Inferred, infer
-        from embedstore.refresh.saved import load_fit
-        from embedstore.text.tokenizer import Tokenizer
-        from embedstore.text.values import as_text
+    def drop_vectors(self, name: str) -> None:
+        """Delete a set of vectors. The counts stay."""
+        with self.database.write() as connection:
+            drop_set(connection, require_set(connection, set_name(name), self.database.name))
 
-        name = set_name(vectors)
-        with self.database.read() as connection:
-            snapshot = self.vectors_at(connection, name)
-            spelled = Tokenizer(snapshot.settings).normalize([as_text(word)])[0]
-            if spelled in snapshot:
-                return Inferred(spelled, snapshot[spelled], "table")
-            settings = require_set(connection, name, self.database.name).settings
-            return infer(connection, spelled, load_fit(connection, name), settings)
+    def status(self) -> Status:
+        """Sizes, settings, and how stale each set of vectors is."""
+        return status(self.database)
+
+    def changes(self, k: int = 10, *, vectors: str | None = None) -> Table[Change]:
+        """The new, lost and most moved words of the last refresh: up to `k` of each."""
+        return changes(self.database, set_name(vectors), k)
+
+    def sql(
+        self,
+        query: str,
+        parameters: Sequence[Any] | Mapping[str, Any] | None = None,
+        *,
+        write: bool = False,
+        allow_files: bool = False,
+    ) -> Table[Any]:
+        """Run SQL, read-only and without access to other files unless asked."""
+        return run_sql(self.database, query, parameters, write, allow_files)
+
+    def tokenize(self, text: str) -> list[str]:
+        """A text's tokens, as `add` would count them."""
+        from embedstore.text.tokenizer import Tokenizer
+
+        return Tokenizer(self.settings).tokenize([text], self.database.resources).to_lists()[0]
 
     def matrix(self, values: str = "pmi", min_count: int = 1) -> tuple[Any, list[str]]:
         """`pmi` or `weight` as a scipy `csr_array` of float32, and the words of both its sides."""
-        from scipy.sparse import csr_array
+        from embedstore.refresh.corpus import read_matrix
 
-        from embedstore.refresh.corpus import read_corpus
+        return read_matrix(self.database, values, min_count)
 
-        check_choice("values", values, ("pmi", "weight"))
-        need: Any = values
-        with self.database.read() as connection:
-            corpus = read_corpus(
-                connection, min_count, need, self.database.resources, self.database.progress
-            )
-        return corpus.matrix if corpus.words else csr_array((0, 0)), corpus.words
+    def vectors(self, name: str | None = None) -> "Vectors":
+        """The set's current vectors, which do not change with the store."""
+        return self.cache.vectors(set_name(name))
 
-    def drop_vectors(self, name: str) -> None:
-        """Delete a set of vectors. The counts stay."""
-        name = set_name(name)
-        with self.database.write() as connection:
-            if require_set(connection, name, self.database.name).settings.documents:
-                connection.execute(f"DROP TABLE IF EXISTS {document_table(name)}")
-            connection.run("maintain/drop_set", {"name": name}, table=vector_table(name))
+    def infer(self, word: str, *, vectors: str | None = None) -> "Inferred":
+        """A vector for any word: its own, or else an estimate from its contexts and spelling."""
+        from embedstore.refresh.infer import Inferred, infer
+
+        known = self.vectors(vectors)
+        if word in known:
+            return Inferred(known.words[known.index(word)], known[word], "table")
+        return infer(self.database, set_name(vectors), word)
+
+    def words_where(self, condition: str, *, vectors: str | None = None) -> list[str]:
+        """The words that meet a SQL condition on `word` and `count`. It may use other tables."""
+        return words_where(self.database, set_name(vectors), condition)
+
+    def neighbors(
+        self,
+        word: "Term",
+        k: int = 10,
+        *,
+        among: Iterable[object] | None = None,
+        where: str | None = None,
+        vectors: str | None = None,
+    ) -> "Ranking":
+        """The nearest words to a word or vector, perhaps `among` a list or `where` SQL holds."""
+        return self.vectors(vectors).neighbors(word, k, self._among(among, where, vectors))
+
+    def neighbors_many(
+        self,
+        words: Iterable[object],
+        k: int = 10,
+        *,
+        among: Iterable[object] | None = None,
+        where: str | None = None,
+        vectors: str | None = None,
+    ) -> "Rankings":
+        """`neighbors` for each of many words, far faster than a loop."""
+        return self.vectors(vectors).neighbors_many(words, k, self._among(among, where, vectors))
+
+    def most_similar(
+        self,
+        positive: "Term | Iterable[Term]" = (),
+        negative: "Term | Iterable[Term]" = (),
+        k: int = 10,
+        *,
+        rule: str = "add",
+        among: Iterable[object] | None = None,
+        where: str | None = None,
+        vectors: str | None = None,
+    ) -> "Ranking":
+        """Words near `positive` and far from `negative`, by 3CosAdd (`add`) or 3CosMul (`mul`)."""
+        among = self._among(among, where, vectors)
+        return self.vectors(vectors).most_similar(positive, negative, k, among, rule)
+
+    def analogy(self, a: "Term", b: "Term", c: "Term", k: int = 10, **options: Any) -> "Ranking":
+        """`a` is to `b` as `c` is to the result. Takes the options of `most_similar`."""
+        return self.most_similar([b, c], [a], k, **options)
+
+    def similarity(self, a: "Term", b: "Term", *, vectors: str | None = None) -> float:
+        """The cosine of two words."""
+        return self.vectors(vectors).similarity(a, b)
+
+    def embed(
+        self, texts: Iterable[Any], weighting: str = "frequency", *, vectors: str | None = None
+    ) -> "Floats":
+        """One vector per text or token list; zeros for one that has no known word."""
+        return self.vectors(vectors).embed(texts, weighting)
+
+    def search(
+        self, text: str, k: int = 10, *, where: str | None = None, vectors: str | None = None
+    ) -> "Table[Hit]":
+        """The documents nearest to a text, among those stored now whose metadata meet `where`."""
+        from embedstore.query.search.ranking import search
+
+        return search(self.cache, set_name(vectors), text, k, where)
 
     def check(self) -> "CheckReport":
         """Recount from the documents, and name what differs from the stored counts."""
@@ -190,7 +270,7 @@ class Store(Reader):
 
         return check(self.database)
 
-    def rebuild(self, **settings: Unpack[CountOptions]) -> CountSettings:
+    def rebuild(self, **settings: Any) -> CountSettings:
         """Tokenise and count all documents again, with any settings given. Refresh afterwards."""
         from embedstore.maintain.rebuild import rebuild
 
@@ -204,7 +284,7 @@ class Store(Reader):
 
     def snapshot(self, path: PathLike) -> None:
         """Publish a complete copy atomically, replacing an earlier one."""
-        from embedstore.storage.copies import snapshot
+        from embedstore.maintain.snapshot import snapshot
 
         snapshot(self.database, self._other(path))
 
@@ -219,16 +299,23 @@ class Store(Reader):
 
         Different files with the same path are refused, unless the last is to `replace` the others.
         """
-        from embedstore.ingest.sources import addition
-        from embedstore.maintain.rebuild import merge
+        from embedstore.maintain.merge import merge
 
         others = [others] if isinstance(others, str | os.PathLike | Store) else others
-        databases = [
-            each.database if isinstance(each, Store) else self._other(each) for each in others
-        ]
-        add = addition(self.database, {"duplicates": duplicates})
-        add.protected = None if replace else "files"
-        return merge(add, databases)
+        return merge(self.database, [self._other(each) for each in others], duplicates, replace)
 
-    def _other(self, path: PathLike) -> Database:
-        return Database(path, self.database.wait, self.database.resources, self.database.progress)
+    def _other(self, other: "PathLike | Store") -> Database:
+        if isinstance(other, Store):
+            return other.database
+        return Database(other, self.database.wait, self.database.resources, self.database.progress)
+
+    def _among(
+        self, among: Iterable[object] | None, where: str | None, name: str | None
+    ) -> Iterable[object] | None:
+        if where is None:
+            return among
+        allowed = self.words_where(where, vectors=name)
+        if among is None:
+            return allowed
+        known = self.vectors(name)
+        return {known.words[row] for row in known.rows(among) if row >= 0} & set(allowed)

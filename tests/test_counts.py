@@ -93,7 +93,7 @@ def test_counts_add_negate_and_pickle():
     left = pickle.loads(pickle.dumps(counted("c a b", "x a y") + -counted("x a y")))
     words = left.words.to_pylist()
     pairs = {
-        frozenset((words[p["word_id"]], words[p["context_id"]])): p["weight"] / settings.scale
+        frozenset((words[p["word_id"]], words[p["context_id"]])): p["weight"] / settings.weight_unit
         for p in left.pairs.to_pylist()
     }
     assert pairs == {frozenset("ca"): 1, frozenset("ab"): 1, frozenset("cb"): 0.5}

@@ -6,7 +6,7 @@ from support import texts
 
 from embedstore import Store
 from embedstore.errors import InputError
-from embedstore.text.decoding import decoded
+from embedstore.text.decoding import Decoded
 
 RUSSIAN = "Вчера вечером мы долго гуляли по старому городу и говорили о погоде.\n"
 POLISH = "Wczoraj wieczorem poszliśmy nad rzekę, żeby zobaczyć śpiące łabędzie i gęsi.\n"
@@ -27,7 +27,7 @@ PLAIN = "a plain line\n"
 
 
 def read(data, encoding=None):
-    return "".join(decoded(io.BytesIO(data), "a.txt", encoding))
+    return "".join(Decoded(io.BytesIO(data), "a.txt", encoding))
 
 
 @pytest.mark.parametrize("encoding", SAMPLES)

@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 from support import cli_json, run, texts
 from xopen import xopen
 
-from embedstore import Store, arrays
+from embedstore import Store
 from embedstore.errors import InputError
 from embedstore.ingest.readers.json_scan import scan
+from embedstore.numeric import arrays
 
 CELLS = [
     (1e-12, "1e-12"),
@@ -222,14 +223,11 @@ def test_parquet_from_a_pipe(store):
 
 def test_csv_limits_of_the_process_are_left_alone():
     Path("a.csv").write_text("message;n\n" + "word " * 100_000 + ";1\n")
-    Path("b.csv").write_text('message;n\na, b;1\n"c";2;\n')
     script = """
-import csv, clevercsv, embedstore
-csv.field_size_limit(1000), clevercsv.field_size_limit(2000)
+import csv, embedstore
+csv.field_size_limit(1000)
 store = embedstore.Store.create("s.duckdb")
 assert store.add_files("a.csv", text="message").added == 1
-from embedstore.ingest.readers.csv import _delimiter, ReadOptions
-assert _delimiter(open("b.csv").read(), ReadOptions()) == ";"
-assert (csv.field_size_limit(), clevercsv.field_size_limit()) == (1000, 2000)
+assert csv.field_size_limit() == 1000
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -26,11 +26,11 @@ from embedstore.numeric.resources import PROGRAM_BYTES, Resources
 
 # With these, a dozen short documents are a large input.
 THRESHOLDS = {
-    "ingest.add.SMALL_BYTES": 600,
+    "ingest.add._SMALL_BYTES": 600,
     "ingest.add._BACKLOG_ROWS": 50,
     "ingest.readers.python.BATCH_BYTES": 200,
-    "ingest.writing._MAX_RECENT_TOKENS": 150,
-    "maintain.rebuild._TOKENS_PER_READ": 100,
+    "storage.documents._MAX_RECENT_TOKENS": 150,
+    "maintain.rebuild.TOKENS_PER_READ": 100,
     "counting.tables._MAX_RECENT_WORDS": 20,
     "counting.tables._WORTH_GROUPING": 40,
     "text.tokenizer._BULK_BYTES": 200,
@@ -158,7 +158,7 @@ def reached(monkeypatch):
     count_calls(spool.pickle, "load", "spilling")
     count_parts(tables, "summed_pairs", "folding in parts")
     count_parts(staging.Staged, "chunks", "many chunks")
-    count_calls(add, "spooled", "counting before the lock")
+    count_calls(add, "counted_ahead", "counting before the lock")
     return taken
 
 

@@ -7,9 +7,10 @@ import pytest
 from scipy.sparse import random_array, tril
 from sklearn.linear_model import Ridge
 
-from embedstore import Vectors, arrays
+from embedstore import Vectors
+from embedstore.numeric import arrays
 from embedstore.numeric.least_squares import Penalty, improve
-from embedstore.numeric.products import Rows
+from embedstore.numeric.products import SparseRows
 from embedstore.numeric.resources import Resources
 from embedstore.numeric.sparse import symmetric_matrix
 from embedstore.numeric.top_k import nearest_many
@@ -46,7 +47,7 @@ def test_symmetric_matrix(rng, threads):
 def test_sparse_product(rng):
     matrix, dense = sparse((50, 80), rng), rng.random((60, 45), np.float32)
     np.testing.assert_allclose(
-        Rows.of(matrix, 60).times(dense, Resources.of()), matrix[:, :60] @ dense, rtol=1e-5
+        SparseRows.of(matrix, 60).times(dense, Resources.of()), matrix[:, :60] @ dense, rtol=1e-5
     )
 
 
@@ -57,7 +58,7 @@ def test_weighted_least_squares(rng, anchored):
         rng.random(shape, np.float32) for shape in ((8, 4), (60, 4), targets.nnz, 60, 4)
     )
     start, penalty = own.copy(), Penalty(np.full(8, 0.5, np.float32), axes, anchored)
-    improve(own, other, Rows.of(targets), weights, penalty, 10, Resources.of(), offsets)
+    improve(own, other, SparseRows.of(targets), weights, penalty, 10, Resources.of(), offsets)
     for row in range(8):
         cells = slice(*targets.indptr[row : row + 2])
         columns, pull = targets.indices[cells], np.diag(0.5 * axes)

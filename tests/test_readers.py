@@ -340,3 +340,15 @@ def test_input_on_another_drive_keeps_its_full_path(store, monkeypatch):
     monkeypatch.setattr("os.path.relpath", no_way)
     store.add_files("a.txt")
     assert store.sql("SELECT source FROM documents") == [(Path("a.txt").resolve().as_posix(),)]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_files_and_records_are_cut_into_the_same_paragraphs(store, end):
+    text = "\n one\ntwo \n \t\n\nthree\n\u00a0\nfour\n".replace("\n", end)
+    Path("a.txt").write_bytes(text.encode())
+    store.add_files("a.txt", split="paragraph")
+    store.add([text, " "], ids=["r", "blank"], split="paragraph")
+    rows = store.sql("SELECT id, replace(text, chr(13), '') FROM documents")
+    pieces = [" one\ntwo ", "three", "four"]
+    assert [text for _, text in rows] == [*pieces, *pieces, ""]
+    assert [name for name, _ in rows[3:]] == ["r#1", "r#2", "r#3", "blank"]

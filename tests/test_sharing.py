@@ -132,8 +132,8 @@ def test_a_second_account_can_write_a_store_that_it_may_write():
 
 def test_erasure_finds_what_killed_processes_left(topics):
     script = (
-        "import os; from embedstore import Store; from embedstore.storage import copies;"
-        "copies.publish = lambda *_: os.kill(os.getpid(), 9);"
+        "import os; from embedstore import Store; from embedstore.maintain import snapshot;"
+        "snapshot.publish = lambda *_: os.kill(os.getpid(), 9);"
         "Store('topics.duckdb').snapshot('far/copy.duckdb')"
     )
     Path("far").mkdir()

@@ -122,3 +122,12 @@ def test_phrases_and_stop_words_go_on_matching_when_case_is_kept():
     assert store.rebuild(keep_case=False).lists_ignore_case is False
     cased = Store.create("cased.duckdb", keep_case=True, phrases=["White House"])
     assert cased.tokenize("White House, white house") == ["White House", "white", "house"]
+
+
+@pytest.mark.parametrize("options", [{}, {"keep_case": True}, {"items": True, "keep_case": False}])
+def test_python_spells_words_as_sql_does(options):
+    store = Store.create("s.duckdb", **options)
+    letters = [chr(code) for code in range(0x1F000) if unicodedata.category(chr(code))[0] != "C"]
+    words = [f"Ο{letter}Σ" for letter in [*letters, *"\0\x1f\x85\xad\u200b\u200d\ufeff"]]
+    [(in_sql,)] = store.sql("SELECT [_store.normalize(word) FOR word IN ?::VARCHAR[]]", [words])
+    assert Tokenizer(store.settings).normalize(words) == in_sql

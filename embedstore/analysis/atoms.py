@@ -8,18 +8,22 @@ from scipy.sparse import csr_array
 
 from embedstore.analysis.senses import Sense, describe
 from embedstore.numeric import arrays
-from embedstore.query.vectors import Floats, Vectors
+from embedstore.numeric.arrays import Floats
+from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_range
+from embedstore.table import Table
 
+# More words and rounds give steadier atoms, and each costs time in proportion.
 _TRAINING_WORDS = 20_000
-_WORDS_PER_ATOM = 10
 _ROUNDS = 6
+_WORDS_PER_ATOM = 10
+"""With fewer, an atom is just one word."""
 _PER_WORD = 5
 
 
 def sparse_senses(
     vectors: Vectors, word: str, count: int | None = None, atoms: int = 2000
-) -> list[Sense]:
+) -> Table[Sense]:
     """The atoms that add up to a word's vector, heaviest first. These senses have no passages."""
     check_range("atoms", atoms, 2, 20_000)
     check_range("count", count or _PER_WORD, 1, 50)
@@ -28,10 +32,11 @@ def sparse_senses(
     chosen, weights = _encode(vectors.units[row : row + 1] - mean, dictionary, count or _PER_WORD)
     kept = [at for at in np.argsort(-weights[0]) if weights[0, at] > 1e-3]
     total = weights[0, kept].sum()
-    return [
+    rows = [
         Sense(float(weights[0, at] / total), describe(atom, vectors, vectors.words[row]), [], atom)
         for at, atom in zip(kept, dictionary[chosen[0, kept]], strict=True)
     ]
+    return Table.of(Sense, rows)
 
 
 @lru_cache(maxsize=1)

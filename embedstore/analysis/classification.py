@@ -13,9 +13,9 @@ from embedstore.analysis.wordtests import Score
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.storage.conditions import select_documents
-from embedstore.storage.documents import SELECTED
+from embedstore.storage.statements import statement
 from embedstore.storage.vector_sets import set_name
-from embedstore.storage.vectors import document_vectors
+from embedstore.storage.vector_tables import document_vectors
 from embedstore.store import Store
 
 _MAX_CLASSES = 1000
@@ -44,7 +44,7 @@ class Labelled:
         """Precision, recall, F1 and the number of test documents."""
         classes = sorted(set(self.test_labels))
         table = precision_recall_fscore_support(
-            self.test_labels, predicted, labels=classes, zero_division=0
+            self.test_labels, predicted, labels=classes, zero_division=0, average=None
         )
         rows = zip(classes, *(column.tolist() for column in table), strict=True)
         return {
@@ -56,14 +56,13 @@ class Labelled:
 def labelled(store: Store, label: str, vectors: str | None = None) -> Labelled:
     """`label` is a metadata key, or a SQL expression over them."""
     with store.database.read() as connection:
-        snapshot = store.vectors_at(connection, set_name(vectors))
-        select_documents(connection, None, label)
-        connection.execute("DELETE FROM selected WHERE coalesce(label::VARCHAR, '') = ''")
-        query = "SELECT id, label::VARCHAR FROM selected JOIN _store.all_documents USING (id) "
-        query += "ORDER BY digest, 2"
-        ids, labels = (column.to_pylist() for column in connection.arrow(query).columns)
+        word_vectors = store.cache.vectors_at(connection, set_name(vectors))
+        selection = select_documents(connection, None, label)
+        found = connection.arrow(statement("analysis/labels", selected=selection.table))
+        ids, labels = found["id"].to_pylist(), found["label"].to_pylist()
+        condition = f"id IN (SELECT id FROM {selection.table} WHERE label IS NOT NULL)"
         parts = list(
-            document_vectors(connection, snapshot, SELECTED, store.database.resources, "mean")
+            document_vectors(connection, word_vectors, condition, store.database.resources, "mean")
         )
     if not 2 <= len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 4):
         raise UsageError(

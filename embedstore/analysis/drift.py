@@ -11,15 +11,21 @@ from embedstore.analysis.contexts import Passage, passages_at
 from embedstore.analysis.slices import Slice, Sliced, read_slices
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
-from embedstore.query.vectors import Floats
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.top_k import top_k
 from embedstore.settings.base import check_range
 from embedstore.store import Store
+from embedstore.table import Table, Tabular
 
 _NEIGHBOR_COUNT = 10
+"""A rarer word's vector in a slice is mostly noise, and a higher floor empties small slices."""
+# Each further word costs a projection in every slice, and in every shuffle.
 _NEIGHBOR_WORDS = 30_000
 _MAX_RANKED = 20_000
 _LEAST_MOVABLE = 0.1
+"""With a smaller share of records free to move, every shuffle is much like the real slices."""
 _ALIKE_WORDS = 50
+"""The narrowest band of frequencies. Fewer words would take their own changes for a common one."""
 _OWN_VARIANCE = 0.8
 """A few shuffles give a shaky variance, so the rest comes from the median word's."""
 _FALSE_DISCOVERIES = 0.05
@@ -27,14 +33,21 @@ _FALSE_DISCOVERIES = 0.05
 
 @dataclass(frozen=True)
 class WordInSlice:
-    """All but `slice` are None where the word does not occur."""
+    """From `count` on, all is None where the word does not occur."""
 
-    slice: Slice
+    label: str
+    records: int
+    documents: int
+    tokens: int
     count: int | None
-    movement: float | None
+    movement: float | None = None
     """Cosine distance from the last slice before this one that has the word."""
-    neighbors: list[str] | None
-    vector: Floats | None
+    neighbors: list[str] | None = None
+    vector: Floats | None = None
+
+    @property
+    def slice(self) -> Slice:
+        return Slice(self.label, self.records, self.documents, self.tokens)
 
 
 @dataclass(frozen=True)
@@ -53,13 +66,18 @@ class Drifted:
 
 
 @dataclass(frozen=True)
-class Drift:
-    slices: list[Slice]
+class Drift(Tabular):
+    """As one table it is its `words`."""
+
+    slices: Table[Slice]
     movable: int
     """Records whose stratum spans several slices. The others are never shuffled."""
     tested: int
     changed: int
-    words: list[Drifted]
+    words: Table[Drifted]
+
+    def table(self) -> Table[Drifted]:
+        return self.words
 
 
 def word_drift(
@@ -70,7 +88,7 @@ def word_drift(
     where: str | None = None,
     k: int = 8,
     vectors: str | None = None,
-) -> list[WordInSlice]:
+) -> Table[WordInSlice]:
     """A word's count, neighbours and movement in each slice. `by` and `where` are SQL."""
     check_range("k", k, 1)
     store.vectors(vectors).index(word)
@@ -83,16 +101,24 @@ def word_drift(
         units, counts = sliced.project(np.flatnonzero(sliced.slice_of == index), rows)
         vector = units[place].copy()
         if not vector.any():
-            results.append(WordInSlice(each, int(counts[place]) or None, None, None, None))
+            results.append(WordInSlice(**vars(each), count=int(counts[place]) or None))
             continue
         enough = min(_NEIGHBOR_COUNT, max(1, each.tokens // 5000))
         others = np.flatnonzero((counts >= enough) & (rows != row))
-        nearest = rows[others[np.argsort(-(units[others] @ vector), kind="stable")[:k]]]
+        nearest = rows[others[top_k(units[others] @ vector, k)]]
         movement = None if last is None else max(0.0, float(1 - vector @ last))
         neighbors = [sliced.vectors.words[at] for at in nearest]
-        results.append(WordInSlice(each, int(counts[place]), movement, neighbors, vector))
+        results.append(
+            WordInSlice(
+                **vars(each),
+                count=int(counts[place]),
+                movement=movement,
+                neighbors=neighbors,
+                vector=vector,
+            )
+        )
         last = vector
-    return results
+    return Table.of(WordInSlice, results)
 
 
 def drift(
@@ -150,7 +176,8 @@ def drift(
         )
         for at, passages in zip(best, examples, strict=True)
     ]
-    return Drift(sliced.slices, movable, len(rows), int(changed.sum()), words)
+    slices = Table.of(Slice, sliced.slices)
+    return Drift(slices, movable, len(rows), int(changed.sum()), Table.of(Drifted, words))
 
 
 def _project_all(

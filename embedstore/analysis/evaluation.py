@@ -3,12 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from embedstore.analysis import wordtests
 from embedstore.analysis.wordtests import PathLike, Score
 from embedstore.errors import UsageError
 from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
+from embedstore.table import Table, Tabular
+
+
+class Evaluation(Tabular, dict[str, Table[Score]]):
+    """As one table it has all scores, with their set's name as `vectors`."""
+
+    def table(self) -> Table[Any]:
+        rows = [(name, *row) for name, scores in self.items() for row in scores.values()]
+        return Table.from_tuples(("vectors", *Table.of(Score, []).columns), rows)
 
 
 def evaluate(
@@ -21,7 +31,7 @@ def evaluate(
     vectors: Sequence[str | None] = (None,),
     rule: str = "add",
     analogy_words: int = wordtests.ANALOGY_WORDS,
-) -> dict[str, list[Score]]:
+) -> Evaluation:
     """Each set's scores, by its name."""
     if not (pairs or analogies or classify or conll):
         raise UsageError("Name a test: --pairs, --analogies, --classify or --conll.")
@@ -33,15 +43,15 @@ def evaluate(
         shared = file_names.count(Path(path).name) > 1
         return [replace(score, test=str(path)) if shared else score for score in scores]
 
-    results = {}
+    results = Evaluation()
     for name in map(set_name, vectors):
-        snapshot = store.vectors(name)
+        word_vectors = store.vectors(name)
         with store.database.progress.task(f"Evaluating {name}"), store.database.resources.blas():
             scores = [
-                s for path in pairs for s in named(path, [wordtests.word_pairs(snapshot, path)])
+                s for path in pairs for s in named(path, [wordtests.word_pairs(word_vectors, path)])
             ]
             for path in analogies:
-                scores += named(path, wordtests.analogies(snapshot, path, rule, analogy_words))
+                scores += named(path, wordtests.analogies(word_vectors, path, rule, analogy_words))
             for label in classify:
                 from embedstore.analysis import classification
 
@@ -49,6 +59,6 @@ def evaluate(
             for path in conll:
                 from embedstore.analysis.tagging import tag_entities
 
-                scores += named(path, tag_entities(snapshot, path))
-        results[name] = scores
+                scores += named(path, tag_entities(word_vectors, path))
+        results[name] = Table.of(Score, scores)
     return results

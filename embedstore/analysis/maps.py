@@ -3,7 +3,7 @@
 import numpy as np
 
 from embedstore.numeric import arrays
-from embedstore.query.vectors import Floats
+from embedstore.numeric.arrays import Floats
 
 
 def plane(vectors: Floats) -> Floats:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from embedstore.counting.counts import Counts, by_frequency, count
+from embedstore.counting.tables import stored_tokens
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.settings import CountSettings
 from embedstore.settings.base import check_number, check_range
-from embedstore.storage.documents import name_tokens, read_documents
+from embedstore.storage import documents
 from embedstore.store import Store
+from embedstore.table import Table
 from embedstore.text.tokenizer import Tokenizer
-from embedstore.text.tokens import Tokens
 
 _ADJACENT = CountSettings(left=0, right=1, weighting="flat")
 
@@ -25,7 +26,7 @@ class Phrase:
     npmi: float
 
 
-def phrases(store: Store, min_count: int = 10, threshold: float = 0.5) -> list[Phrase]:
+def phrases(store: Store, min_count: int = 10, threshold: float = 0.5) -> Table[Phrase]:
     """Adjacent tokens by normalised PMI (Bouma 2009), best first.
 
     Accepted phrases are tokens too, so a second round finds longer ones.
@@ -34,7 +35,7 @@ def phrases(store: Store, min_count: int = 10, threshold: float = 0.5) -> list[P
     check_number("threshold", threshold, -1, 1)
     counts, stopwords = _adjacent(store)
     if counts is None:
-        return []
+        return Table.of(Phrase, [])
     firsts, seconds, together = (arrays.to_numpy(column) for column in counts.pairs.columns)
     firsts, seconds, together = (
         each[together >= min_count] for each in (firsts, seconds, together)
@@ -48,7 +49,8 @@ def phrases(store: Store, min_count: int = 10, threshold: float = 0.5) -> list[P
         for at in np.flatnonzero(npmi >= threshold)
         if firsts[at] != seconds[at] and not {words[firsts[at]], words[seconds[at]]} & stopwords
     ]
-    return sorted(found, key=lambda each: (-round(each.npmi, 9), -each.count, each.phrase))
+    found.sort(key=lambda each: (-round(each.npmi, 9), -each.count, each.phrase))
+    return Table.of(Phrase, found)
 
 
 def accept_phrases(store: Store, accepted: Iterable[str]) -> CountSettings:
@@ -66,11 +68,11 @@ def _adjacent(store: Store) -> tuple[Counts | None, set[str]]:
         # The words around a stop word are adjacent in the stored tokens, but not in the text.
         columns = "text, separator" if settings.stopwords else "tokens"
         tokenizer = Tokenizer(replace(settings, stopwords=()))
-        for rows in read_documents(connection, columns, "true", 2**25):
+        for rows in documents.read(connection, columns, "true", 2**25):
             if settings.stopwords:
                 tokens = tokenizer.tokenize(rows["text"], resources, rows["separator"])
             else:
-                tokens = Tokens(*name_tokens(connection, rows["tokens"]))
+                tokens = stored_tokens(connection, rows)
             counts = count(by_frequency(tokens), _ADJACENT, resources)
             total = counts if total is None else total + counts
     return total, set(settings.stopwords)

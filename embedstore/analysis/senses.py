@@ -8,21 +8,28 @@ from numpy.typing import NDArray
 from embedstore.analysis.contexts import Passage, find_word, passages_at
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
-from embedstore.numeric.means import frequency_weights
-from embedstore.query.vectors import Floats, Vectors
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.means import frequency_weights, means
+from embedstore.numeric.resources import Resources
+from embedstore.numeric.top_k import top_k
+from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_range
+from embedstore.storage import documents as stored
 from embedstore.storage.connection import Connection
-from embedstore.storage.documents import read_documents
+from embedstore.storage.counts import positions_by_id
+from embedstore.storage.lookup import StoredWord
 from embedstore.storage.vector_sets import set_name
-from embedstore.storage.vectors import rows_by_word_id
 from embedstore.store import Store
+from embedstore.table import Table
 
 REACH = 15
 """Tokens on each side of an occurrence."""
 
 _MAX_OCCURRENCES = 20_000
+"""More would slow k-means down, and hardly move its centres."""
 _MOST_SENSES = 6
 _MERGE_ABOVE = 0.6
+"""The cosine above which two clusters are one sense. Higher splits senses by subject."""
 _WORDS = 8
 _PASSAGES = 3
 
@@ -40,15 +47,15 @@ class Sense:
 
 def senses(
     store: Store, word: str, count: int | None = None, *, vectors: str | None = None
-) -> list[Sense]:
+) -> Table[Sense]:
     """The largest sense first. Without `count`, as many as differ clearly, up to six."""
     if count is not None:
         check_range("count", count, 1, 50)
     with store.database.read() as connection:
-        snapshot = store.vectors_at(connection, set_name(vectors))
-        word, word_id = find_word(connection, word, store)
-        places, windows = _windows(connection, word_id, snapshot)
-    points = embed_windows(windows, snapshot)
+        word_vectors = store.cache.vectors_at(connection, set_name(vectors))
+        found = find_word(connection, word, store)
+        places, windows = _windows(connection, found, word_vectors)
+    word, points = found.word, embed_windows(windows, word_vectors, store.database.resources)
     usable = np.flatnonzero(points.any(axis=1))
     if len(usable) < (count or 1):
         raise UsageError(f'"{word}" has only {len(usable)} occurrences among words with vectors.')
@@ -64,31 +71,27 @@ def senses(
         )
     with store.database.read() as connection:
         examples = iter(passages_at(connection, [place for each in wanted for place in each]))
-    return [
+    rows = [
         Sense(
             len(chosen) / len(points),
-            describe(centre, snapshot, word),
+            describe(centre, word_vectors, word),
             [next(examples) for _ in shown],
             centre,
             tuple(places[at] for at in chosen),
         )
         for chosen, centre, shown in zip(members, centres, wanted, strict=True)
     ]
+    return Table.of(Sense, rows)
 
 
-def embed_windows(windows: NDArray[np.int32], vectors: Vectors) -> Floats:
+def embed_windows(windows: NDArray[np.int32], vectors: Vectors, resources: Resources) -> Floats:
     """A unit vector for each row of word rows (-1 for none), less what all text has in common."""
-    from scipy.sparse import csr_array
-
     weights = frequency_weights(vectors.counts) ** 2
     usual = (weights * vectors.counts).astype(np.float32)
-    pointers = np.arange(0, windows.size + 1, windows.shape[1])
-    values = np.where(windows >= 0, weights[windows], 0)
-    bags = csr_array(
-        (values.ravel(), np.maximum(windows, 0).ravel(), pointers), (len(windows), len(vectors))
-    )
     common = usual @ vectors.units / usual.sum()
-    return arrays.unit_rows(bags @ vectors.units - values.sum(axis=1, keepdims=True) * common)
+    offsets = np.arange(0, windows.size + 1, windows.shape[1])
+    points = means(windows.ravel(), offsets, vectors.units, weights, resources)
+    return arrays.unit_rows(points - common * points.any(axis=1, keepdims=True))
 
 
 def cluster(points: Floats, count: int | None) -> tuple[NDArray[np.int64], Floats]:
@@ -123,19 +126,19 @@ def cluster(points: Floats, count: int | None) -> tuple[NDArray[np.int64], Float
 def describe(direction: Floats, vectors: Vectors, word: str) -> list[str]:
     """The nearest words, among those common enough to be known to a reader."""
     scores = vectors.units[: max(len(vectors) // 3, 5000)] @ direction
-    nearest = [vectors.words[row] for row in np.argsort(-scores, kind="stable")[: _WORDS + 1]]
+    nearest = [vectors.words[row] for row in top_k(scores, _WORDS + 1)]
     return [other for other in nearest if other != word][:_WORDS]
 
 
 def _windows(
-    connection: Connection, word_id: int, vectors: Vectors
+    connection: Connection, word: StoredWord, vectors: Vectors
 ) -> tuple[list[tuple[str, int]], NDArray[np.int32]]:
     """Evenly spaced occurrences, each with the rows of the words around it."""
-    rows = rows_by_word_id(connection, list(vectors.words))
+    rows = positions_by_id(connection, list(vectors.words))
+    word_id, total = word.word_id, word.count
     rows[word_id] = -1
-    total = connection.value(f"SELECT count FROM _store.all_words WHERE word_id = {word_id}")
     places, windows = [], []
-    for part in read_documents(connection, "id, tokens", f"list_contains(tokens, {word_id})"):
+    for part in stored.read(connection, "id, tokens", f"list_contains(tokens, {word_id})"):
         values, offsets = arrays.flattened(part["tokens"])
         ids, names = arrays.to_numpy(values), part["id"].to_pylist()
         found = np.flatnonzero(ids == word_id)

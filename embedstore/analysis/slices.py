@@ -9,19 +9,21 @@ from numpy.typing import NDArray
 from embedstore.counting.counts import columns, count, occurrences
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
-from embedstore.numeric.products import Rows
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.products import SparseRows
 from embedstore.numeric.resources import Resources
 from embedstore.numeric.sparse import Cells, general_matrix, symmetric_matrix
-from embedstore.query.vectors import Floats, Vectors
+from embedstore.query.vectors import Vectors
 from embedstore.refresh.infer import context_vectors
 from embedstore.refresh.saved import load_fit
 from embedstore.refresh.soft_pmi import soften
 from embedstore.storage.conditions import select_documents
 from embedstore.storage.connection import Connection
+from embedstore.storage.counts import positions_by_id
+from embedstore.storage.scratch import select
+from embedstore.storage.statements import statement
 from embedstore.storage.vector_sets import require_set, set_name
-from embedstore.storage.vectors import rows_by_word_id
 from embedstore.store import Store
-from embedstore.text.tokenizer import select
 from embedstore.text.tokens import Tokens
 
 MAX_SLICES = 50
@@ -58,9 +60,7 @@ class Sliced:
         by_word, by_context = counts.totals
         wanted = np.zeros(len(tokens.words), bool)
         wanted[rows] = True
-        query = (
-            f"SELECT _store.pmi_of(weight, by_word, by_context, {by_word.sum()})::FLOAT FROM batch"
-        )
+        query = statement("analysis/pmi", total=by_word.sum())
 
         def cells(part: tuple[NDArray[Any], ...]) -> Cells:
             words, contexts, weights = part
@@ -69,7 +69,9 @@ class Sliced:
             batch = arrays.table(
                 weight=weights[kept], by_word=by_word[words], by_context=by_context[contexts]
             )
-            values = soften(arrays.to_numpy(select(query, batch)[0]))
+            values = soften(
+                arrays.to_numpy(select(query, batch, statement("storage/schema/pmi"))[0])
+            )
             return arrays.frozen(words), arrays.frozen(contexts), arrays.frozen(values)
 
         parts = self.resources.map(cells, columns(counts.pairs))
@@ -77,7 +79,9 @@ class Sliced:
             matrix = symmetric_matrix(parts, len(wanted), self.resources)
         else:
             matrix = general_matrix(parts, len(wanted))
-        projected = Rows.of(matrix, len(self.contexts))[rows].times(self.contexts, self.resources)
+        projected = SparseRows.of(matrix, len(self.contexts))[rows].times(
+            self.contexts, self.resources
+        )
         return arrays.unit_rows(projected, out=projected), counts.unigrams[rows]
 
     def counts(self) -> NDArray[np.int64]:
@@ -105,37 +109,36 @@ def read_slices(
         raise UsageError("--within is empty. Give a metadata key, or SQL over them.")
     with store.database.progress.task("Reading"), store.database.read() as connection:
         require_set(connection, name, store.database.name)
-        fit, snapshot = load_fit(connection, name), store.vectors_at(connection, name)
-        slices = _choose(connection, by, where, within)
-        table = connection.arrow(
-            "SELECT id, slice, record, stratum, tokens FROM sliced "
-            "JOIN (SELECT id, tokens FROM _store.all_documents) USING (id) "
-            "ORDER BY record, digest, id"
-        )
-        rows = rows_by_word_id(connection, fit.words)
+        fit, word_vectors = load_fit(connection, name), store.cache.vectors_at(connection, name)
+        slices, sliced = _choose(connection, by, where, within)
+        table = connection.arrow(statement("analysis/sliced_tokens", sliced=sliced))
+        rows = positions_by_id(connection, fit.words)
     # Words without a vector still count toward the totals. In a window one id can stand for them
     # all, which is quicker. A basket's weight depends on its distinct items, so there each has one.
     others = np.flatnonzero(rows < 0)
-    spare_ids = np.arange(len(others) if snapshot.settings.baskets else 1)
-    rows[others] = len(snapshot) + spare_ids
+    spare_ids = np.arange(len(others) if word_vectors.settings.baskets else 1)
+    rows[others] = len(word_vectors) + spare_ids
     words = arrays.strings([*fit.words, *[""] * len(spare_ids)])
     stored, offsets = arrays.flattened(table["tokens"])
     tokens = Tokens(words, rows[arrays.to_numpy(stored)], offsets)
     numbers = (arrays.to_numpy(table[column]) for column in ("slice", "record", "stratum"))
     ids = table["id"].to_pylist()
     return Sliced(
-        snapshot, context_vectors(fit), store.database.resources, slices, ids, tokens, *numbers
+        word_vectors, context_vectors(fit), store.database.resources, slices, ids, tokens, *numbers
     )
 
 
-def _choose(connection: Connection, by: str, where: str | None, within: str | None) -> list[Slice]:
-    select_documents(connection, where, within or "NULL")
-    connection.execute("ALTER TABLE selected RENAME TO strata")
-    select_documents(connection, where, by)
-    slices = [Slice(*row) for row in connection.run("analysis/slices").fetchall()]
+def _choose(
+    connection: Connection, by: str, where: str | None, within: str | None
+) -> tuple[list[Slice], str]:
+    """The slices, and a temporary table of their documents."""
+    strata = select_documents(connection, where, within or "NULL")
+    labels = select_documents(connection, where, by)
+    sliced = connection.temporary("analysis/sliced", labels=labels.table, strata=strata.table)
+    slices = [Slice(**row) for row in connection.records("analysis/slices", sliced=sliced)]
     if not 2 <= len(slices) <= MAX_SLICES:
         raise UsageError(
             f"Drift needs from 2 to {MAX_SLICES} slices, and {by} gives {len(slices):,}. "
             "Numbers can go in steps, such as year // 25 * 25."
         )
-    return slices
+    return slices, sliced

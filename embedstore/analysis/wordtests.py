@@ -10,7 +10,7 @@ import numpy as np
 from embedstore.errors import InputError
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import slices
-from embedstore.numeric.top_k import nearest_many
+from embedstore.numeric.top_k import cos_mul, nearest_many, top_k
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_choice, check_range
 from embedstore.text.decoding import read_text
@@ -144,10 +144,7 @@ def _answers(vectors: Vectors, asked: np.ndarray, size: int, rule: str) -> np.nd
         if rule == "add":
             best, _ = nearest_many(units, arrays.unit_rows(b - a + c), 8)
         else:
-            near_a, near_b, near_c = ((1 + each @ units.T) / 2 for each in (a, b, c))
-            scores = near_b * near_c / (near_a + 1e-6)
-            best = np.argpartition(-scores, min(7, len(units) - 1), axis=1)[:, :8]
-            best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), 1), 1)
+            best = top_k(cos_mul(np.array([b, c]) @ units.T, a[None] @ units.T), 8)
         best = standing_for[best]
         allowed = (best[:, :, None] != asked[part, None, :]).all(axis=2)
         answers[part] = best[np.arange(len(best)), allowed.argmax(axis=1)]

@@ -13,6 +13,7 @@ from embedstore.cli.query import Rule
 from embedstore.settings.base import check_choice
 from embedstore.storage.vector_sets import refresh_command, set_name
 from embedstore.store import Store
+from embedstore.table import Table
 from embedstore.text.decoding import read_lines
 
 By = Annotated[
@@ -57,23 +58,13 @@ def evaluate(
 
     if not analogies:
         refuse_options(context, "--rule", "--analogy-words", reason="without --analogies")
-    tests: dict[str, Any] = {
-        "pairs": pairs,
-        "analogies": analogies,
-        "classify": classify,
-        "conll": conll,
-    }
-    given = {name: each for name, each in tests.items() if each}
+    tests = {"pairs": pairs, "analogies": analogies, "classify": classify, "conll": conll}
+    given: dict[str, Any] = {name: each for name, each in tests.items() if each}
     results = evaluate(
         store, **given, vectors=vectors or [None], rule=rule, analogy_words=analogy_words
     )
     if not out.for_people:
-        records = [
-            {"vectors": name, **asdict(score)}
-            for name, scores in results.items()
-            for score in scores
-        ]
-        return out.rows(list(records[0]), [list(record.values()) for record in records])
+        return out.table(results)
     table: dict[tuple[str, str, str], dict[str, Any]] = {}
     for name, scores in results.items():
         for score in scores:
@@ -109,11 +100,11 @@ def phrases(
     clear: Annotated[bool, Option("--clear", help="Forget the accepted phrases.")] = False,
 ) -> None:
     """List collocations, or make them single tokens by a rebuild."""
-    from embedstore.analysis.phrases import Phrase, accept_phrases, phrases
+    from embedstore.analysis.phrases import accept_phrases, phrases
 
     if accept_file is None and not (accept or accept_all or clear):
         found = phrases(store, min_count, threshold)
-        out.records(Phrase, found[: k or 50])
+        out.table(found[: k or 50])
         return notice(f"Of {counted(len(found), 'phrase')} that pass the thresholds.")
     if not accept_all:
         reason = "here: it chooses the phrases to list, or those for --accept-all"
@@ -136,16 +127,17 @@ def compare(store: Store, out: Output, a: str, b: str, k: Top = 10) -> None:
     from embedstore.analysis.contexts import compare
 
     found = compare(store, a, b, k)
-    groups = {"shared": found.shared, "more_a": found.more_a, "more_b": found.more_b}
     if out.form == "csv":
-        rows = [(kind, *vars(each).values()) for kind, group in groups.items() for each in group]
-        return out.rows(("kind", "context", "weight_a", "weight_b", "ratio"), rows)
+        return out.table(found)
     if out.form == "json":
-        return out.records(type(found), [found])
-    for title, group in zip(
-        ("shared", f"more {found.a}", f"more {found.b}"), groups.values(), strict=True
-    ):
-        out.rows((title, found.a, found.b, "ratio"), [list(vars(each).values()) for each in group])
+        return out.table(Table.of(type(found), [found]))
+    groups = {
+        "shared": found.shared,
+        f"more {found.a}": found.more_a,
+        f"more {found.b}": found.more_b,
+    }
+    for title, group in groups.items():
+        out.rows((title, found.a, found.b, "ratio"), group.values())
         say()
     for word, passages in ((found.a, found.passages_a), (found.b, found.passages_b)):
         say(f"{word}:")
@@ -214,16 +206,13 @@ def drift(
     vectors: VectorsName = None,
 ) -> None:
     """Show how words differ between slices of the corpus."""
-    from embedstore.analysis.drift import Drifted, drift, word_drift
+    from embedstore.analysis.drift import drift, word_drift
 
     if word is not None:
         reason = "on one word: it is for the ranking of all words. Leave out WORD"
         refuse_options(context, "--within", "--min-count", "--shuffles", reason=reason)
         steps = word_drift(store, word, by, where=where, k=k or 8, vectors=vectors)
-        rows = [
-            (s.slice.label, s.slice.documents, s.slice.tokens, s.count, s.movement, s.neighbors)
-            for s in steps
-        ]
+        rows = [(s.label, s.documents, s.tokens, s.count, s.movement, s.neighbors) for s in steps]
         return out.rows(("slice", "documents", "tokens", "count", "movement", "neighbors"), rows)
     found = drift(
         store,
@@ -241,7 +230,7 @@ def drift(
         notice(f"{counted(found.movable, 'record')} can move within their strata.")
     notice(f"{found.changed:,} of {counted(found.tested, 'word')} changed beyond chance.")
     if not out.for_people:
-        return out.records(Drifted, found.words)
+        return out.table(found)
     cells = [
         (
             w.word,

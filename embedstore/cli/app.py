@@ -2,13 +2,14 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
 
 from embedstore.cli.bars import Bars
 from embedstore.cli.options import StrictCommand
@@ -17,7 +18,31 @@ from embedstore.errors import EmbedstoreError, UsageError
 from embedstore.storage.database import DEFAULT_WAIT
 from embedstore.store import Store
 
+_GROUPS = {
+    "build": "Build a store",
+    "query": "Ask the vectors",
+    "analyse": "Look into a corpus",
+    "plot": "Look into a corpus",
+    "maintain": "Look after a store",
+    "demo": "Try it",
+}
+"""The help's headings, by the module that defines a command."""
+
+
+class _GroupedCommands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for name, each in self.commands.items():
+            heading = _GROUPS[each.callback.__module__.rpartition(".")[2]]
+            summary = each.get_short_help_str(formatter.width - 16)
+            groups.setdefault(heading, []).append((name.ljust(11), summary))
+        for heading, rows in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=_GroupedCommands,
     help="Word vectors from your own text, kept exact and up to date in one DuckDB file.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -64,14 +89,18 @@ _LIMITS = {
 Command = Callable[..., None]
 
 
-def command(example: str, *, creates: bool = False) -> Callable[[Command], Command]:
+def command(
+    example: str, *, creates: bool = False, options: Sequence[inspect.Parameter] = ()
+) -> Callable[[Command], Command]:
     """Register a function whose parameters are a `Store`, perhaps `out: Output`, and its own.
 
-    The first two become the store argument and the common options.
+    The first two become the store argument and the common options. `options` arrive as `**options`.
     """
 
     def register(function: Command) -> Command:
         parameters = dict(inspect.signature(function).parameters)
+        parameters.pop("options", None)
+        parameters |= {each.name: each for each in options}
         prints = parameters.pop("out", None) is not None
         parameters["store"] = parameters["store"].replace(annotation=_STORE)
         for name, (kind, default) in ({**_FORMS, **_LIMITS} if prints else _LIMITS).items():

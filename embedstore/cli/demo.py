@@ -42,7 +42,6 @@ def demo(
         say("== What the second batch changed")
         show_changes(out, store.changes(6))
         say(f"\n== {_QUERY}")
-        rows = store.sql(_QUERY)
-        out.rows(rows.columns, rows)
+        out.table(store.sql(_QUERY))
         if path:
             say(f'\nNow try: embedstore drift {shlex.quote(path)} union --by "year // 50 * 50"')

@@ -1,18 +1,20 @@
 """Commands that look after a store."""
 
 from dataclasses import asdict, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
 from embedstore.cli import build
 from embedstore.cli.app import VectorsName, command
-from embedstore.cli.options import refuse_options
+from embedstore.cli.options import parameters_for, refuse_options
 from embedstore.cli.output import Output, counted, say
 from embedstore.errors import StoreError
 from embedstore.query.status import Change, Status
+from embedstore.settings import AddOptions, CountSettings
 from embedstore.storage.vector_sets import require_set, set_name
 from embedstore.store import Store
+from embedstore.table import Table
 
 
 @command("status news.duckdb --changes")
@@ -40,7 +42,7 @@ def status(
             require_set(connection, name, store.database.name)
         found = replace(found, sets=tuple(each for each in found.sets if each.name == name))
     if not out.for_people:
-        return out.records(Status, [found])
+        return out.table(Table.of(Status, [found]))
     settings = found.settings
     sizes = (
         counted(found.documents, "document"),
@@ -51,28 +53,19 @@ def status(
     reading = [
         "items" if settings.items else f"tokenizer: {settings.pattern or settings.tokenizer}"
     ]
-    reading += ["case kept"] * (settings.keep_case and not settings.items)
-    reading += [
-        counted(len(each), noun)
-        for each, noun in ((settings.stopwords, "stop word"), (settings.phrases, "phrase"))
-        if each
-    ]
+    if settings.keep_case and not settings.items:
+        reading.append("case kept")
+    for listed, noun in ((settings.stopwords, "stop word"), (settings.phrases, "phrase")):
+        if listed:
+            reading.append(counted(len(listed), noun))
     say(f"Window: {settings.describe_window()}; {'; '.join(reading)}.\n")
     rows = []
     for each in found.sets:
         changed = counted(each.documents_changed, "document"), counted(each.tokens_changed, "token")
         since = " and ".join(changed)
         state = f"stale: {since} added or removed since" if each.stale else "up to date"
-        rows.append(
-            (
-                each.name,
-                each.settings.method,
-                each.words,
-                each.dim,
-                f"{each.refreshed_at:%Y-%m-%d %H:%M} UTC",
-                state,
-            )
-        )
+        when = f"{each.refreshed_at:%Y-%m-%d %H:%M} UTC"
+        rows.append((each.name, each.method, each.words, each.dim, when, state))
     if not rows:
         return say("No vectors yet. Run refresh.")
     return out.rows(("vectors", "method", "words", "dim", "refreshed", "state"), rows)
@@ -90,24 +83,17 @@ def check(store: Store, out: Output) -> None:
         )
 
 
-@command("rebuild news.duckdb --window 10")
-def rebuild(
-    store: Store,
-    window: build.Window = None,
-    left: build.Left = None,
-    right: build.Right = None,
-    weighting: build.Weighting = None,
-    tokenizer: build.TokenizerName = None,
-    pattern: build.Pattern = None,
-    keep_case: build.KeepCase = None,
-    stopwords: build.Stopwords = None,
-) -> None:
+@command(
+    "rebuild news.duckdb --window 10",
+    options=parameters_for(CountSettings, without=("items", "phrases")),
+)
+def rebuild(store: Store, out: Output, **options: Any) -> None:
     """Count all documents again, with new settings if given."""
-    options = build.count_options(
-        window, left=left, right=right, weighting=weighting, tokenizer=tokenizer
+    settings = store.rebuild(**options)
+    window = settings.describe_window()
+    out.report(
+        vars(settings), f"Recounted. Window: {window}. The vectors are stale until a refresh."
     )
-    settings = store.rebuild(**options, pattern=pattern, keep_case=keep_case, stopwords=stopwords)
-    say(f"Recounted. Window: {settings.describe_window()}. The vectors are stale until a refresh.")
 
 
 @command("compact news.duckdb")
@@ -127,7 +113,9 @@ def merge(
     others: Annotated[
         list[str], Argument(metavar="OTHER...", help="Stores with the same settings.")
     ],
-    duplicates: build.Duplicates = None,
+    duplicates: Annotated[
+        str | None, Option(metavar="skip|keep", help=AddOptions.options()["duplicates"].help)
+    ] = None,
     replace: Annotated[
         bool, Option("--replace", help="Of different files with one path, keep the last store's.")
     ] = False,
@@ -137,22 +125,22 @@ def merge(
 
 
 @command("snapshot news.duckdb dashboard.duckdb")
-def snapshot(store: Store, path: str) -> None:
+def snapshot(store: Store, out: Output, path: str) -> None:
     """Publish a complete copy atomically, as a backup or for readers that stay connected."""
     store.snapshot(path)
-    say(f"Wrote {path}.")
+    out.report({"path": path}, f"Wrote {path}.")
 
 
 @command("drop news.duckdb small")
-def drop(store: Store, name: str) -> None:
+def drop(store: Store, out: Output, name: str) -> None:
     """Delete a set of vectors."""
     store.drop_vectors(name)
-    say(f"Dropped the vectors {name}.")
+    out.report({"vectors": name}, f"Dropped the vectors {name}.")
 
 
-def show_changes(out: Output, changes: list[Change]) -> None:
+def show_changes(out: Output, changes: Table[Change]) -> None:
     if not out.for_people:
-        return out.records(Change, changes)
+        return out.table(changes)
     for kind in ("new", "lost"):
         words = ", ".join(each.word for each in changes if each.change == kind)
         say(f"{kind.capitalize()} words: {words or 'none'}")
@@ -161,8 +149,6 @@ def show_changes(out: Output, changes: list[Change]) -> None:
         for c in changes
         if c.change == "moved"
     ]
-    return (
+    if moved:
         out.rows(("moved", "count", "kept", "new neighbours", "old neighbours"), moved)
-        if moved
-        else None
-    )
+    return None

@@ -1,12 +1,27 @@
-"""No option is dropped in silence: one that would have no effect is refused."""
+"""Options made from the library's settings. None is dropped in silence."""
 
 from collections import Counter
-from typing import Any
+from inspect import Parameter
+from typing import Annotated, Any
 
-from typer import Context
+from typer import Context, Option
 from typer.core import TyperCommand
 
 from embedstore.errors import UsageError
+from embedstore.settings.base import Settings
+
+
+def parameters_for(settings: type[Settings], *, without: tuple[str, ...] = ()) -> list[Parameter]:
+    """Each is None unless it is given."""
+    parameters = []
+    for name, how in settings.options().items():
+        if name not in without:
+            flags = how.flags or f"--{name.replace('_', '-')}"
+            kind = Annotated[how.kind | None, Option(flags, metavar=how.metavar, help=how.help)]  # type: ignore[name-defined]
+            parameters.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            )
+    return parameters
 
 
 class StrictCommand(TyperCommand):

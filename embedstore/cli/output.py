@@ -14,6 +14,7 @@ from shutil import get_terminal_size
 from typing import Any, Self
 
 from embedstore.errors import UsageError
+from embedstore.table import Tabular, distinct
 
 _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -39,10 +40,7 @@ class Output:
             # Programs get the same bytes on every system, whatever its code page and line ending.
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
         if self.form == "json":
-            keys = [
-                name if name not in columns[:at] else f"{name}_{at}"
-                for at, name in enumerate(columns)
-            ]
+            keys = distinct(columns)
             objects = (_json(dict(zip(keys, row, strict=True))) for row in rows)
             print("[" + ",\n ".join(objects) + "]")
         elif self.form == "csv":
@@ -51,10 +49,9 @@ class Output:
         else:
             _table(columns, list(rows))
 
-    def records(self, kind: type, records: Iterable[Any]) -> None:
-        """Instances of a dataclass."""
-        names = [field.name for field in fields(kind)]
-        self.rows(names, ([getattr(each, name) for name in names] for each in records))
+    def table(self, result: Tabular) -> None:
+        table = result.table()
+        self.rows(table.columns, table.values())
 
     def report(self, values: Mapping[str, Any], sentence: str) -> None:
         """The outcome of a change: a sentence, or one row."""

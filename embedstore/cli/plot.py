@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 
 from embedstore.cli.app import VectorsName, Where, command
 from embedstore.cli.options import refuse_options
-from embedstore.cli.output import say
+from embedstore.cli.output import Output
 from embedstore.errors import UsageError
 from embedstore.settings.base import check_choice
 from embedstore.store import Store
@@ -19,6 +19,7 @@ _KINDS = ("neighbors", "pairs", "counts", "pmi", "factors", "spectrum", "drift",
 @command("plot news.duckdb neighbors planet -o planet.png")
 def plot(
     store: Store,
+    out: Output,
     context: Context,
     kind: Annotated[str, Argument(help=", ".join(_KINDS))],
     words: Annotated[list[str] | None, Argument(metavar="WORD...")] = None,
@@ -75,4 +76,4 @@ def plot(
         store.database.progress.notice(
             "The font lacks some letters. Set font.family in matplotlibrc."
         )
-    say(f"Wrote {output}.")
+    out.report({"path": output}, f"Wrote {output}.")

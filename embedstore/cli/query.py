@@ -8,7 +8,7 @@ from embedstore.cli.app import Top, VectorsName, Where, command
 from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
 from embedstore.errors import UsageError
-from embedstore.query import once
+from embedstore.query.neighbors import neighbors_by_sql
 from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
 from embedstore.text.decoding import read_lines
@@ -55,7 +55,7 @@ def neighbors(
     words = words or []
     plain = all(option is None for option in (vector, each, among, where))
     if plain and len(words) == 1 and rule == "add" and not (negative or infer):
-        return out.rows(_RANKING, once.neighbors(store.database, set_name(vectors), words[0], k))
+        return out.table(neighbors_by_sql(store.database, set_name(vectors), words[0], k))
     scope = _scope(among, where, vectors)
     if each is not None:
         if words or negative or vector is not None or infer or rule != "add":
@@ -65,10 +65,9 @@ def neighbors(
         asked = [word for word in listed if rows[word] >= 0] or listed
         if unknown := [word for word in listed if rows[word] < 0]:
             notice(f"No vector for {counted(len(unknown), 'word')}: {', '.join(unknown[:20])}")
-        rankings = zip(asked, store.neighbors_many(asked, k, **scope), strict=True)
-        return out.rows(
-            ("query", *_RANKING), [(word, *pair) for word, found in rankings for pair in found]
-        )
+        rankings = store.neighbors_many(asked, k, **scope)
+        rankings.queries = asked  # as the file spells them, to be joined back to it
+        return out.table(rankings)
     if not (words or negative):
         refuse_options(context, "--infer", reason="without a WORD or --negative")
     terms, inferred = _terms(store, [*words, *(negative or ())], infer, vectors)
@@ -114,8 +113,8 @@ def similarity(
     if texts:
         refuse_options(context, "--infer", reason="with --texts, which skips unknown words")
     terms, inferred = _terms(store, [a, b], infer, vectors)
-    snapshot = store.vectors(vectors)
-    value = snapshot.text_similarity(a, b) if texts else snapshot.similarity(*terms)
+    word_vectors = store.vectors(vectors)
+    value = word_vectors.text_similarity(a, b) if texts else word_vectors.similarity(*terms)
     _marked(out, ("a", "b", "similarity"), [(a, b, value)], inferred)
 
 
@@ -145,10 +144,10 @@ def embed(
     vectors: VectorsName = None,
 ) -> None:
     """Give each text's vector."""
-    snapshot = store.vectors(vectors)
+    word_vectors = store.vectors(vectors)
     out.rows(
         ("text", "vector"),
-        [(text, snapshot.text_vector(text, weighting).tolist()) for text in texts],
+        [(text, word_vectors.text_vector(text, weighting).tolist()) for text in texts],
     )
 
 
@@ -162,11 +161,9 @@ def search(
     vectors: VectorsName = None,
 ) -> None:
     """Find the documents nearest to a text."""
-    from embedstore.query.search.ranking import Hit
-
     hits = store.search(text, k, where=where, vectors=vectors)
     if not out.for_people:
-        return out.records(Hit, hits)
+        return out.table(hits)
     for hit in hits:
         details = "  ".join(f"{key}={value!s:.40}" for key, value in list(hit.metadata.items())[:4])
         say(" ".join(f"{hit.similarity:.3f} {hit.id} {details}".split()))
@@ -207,7 +204,7 @@ def sql(
     if out.for_people and rows.columns[-1:] == ("explain_value",):
         say("\n".join(row[-1] for row in rows))
     else:
-        out.rows(rows.columns, rows)
+        out.table(rows)
 
 
 @command("export news.duckdb vectors.bin")
@@ -263,7 +260,7 @@ def export(
             raise UsageError(f"--review has no effect on {format}: it is for --format synonyms.")
         refuse_options(context, "--schema", reason="with --review: it is for --format duckdb")
         chosen = formats.prepared(store, vectors, limit, spaces)
-        return out.records(formats.Synonyms, formats.synonym_candidates(chosen, **rules))
+        return out.table(formats.synonym_candidates(chosen, **rules))
     done = formats.export(
         store, path, format, vectors=vectors, limit=limit, spaces=spaces, schema=schema, **rules
     )

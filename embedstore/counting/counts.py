@@ -51,7 +51,15 @@ class Counts:
         by_word, by_context = np.zeros((2, len(self.words)), np.int64)
         for words, contexts, weights in columns(self.pairs):
             pair_kernels.add_totals(words, contexts, weights, self.symmetric, by_word, by_context)
-        return (by_word + by_context,) * 2 if self.symmetric else (by_word, by_context)
+        if self.symmetric:
+            by_word = by_context = by_word + by_context
+        return by_word, by_context
+
+    def word_table(self) -> pa.Table:
+        by_word, by_context = self.totals
+        return arrays.table(
+            word=self.words, count=self.unigrams, word_total=by_word, context_total=by_context
+        )
 
     def renumbered(self, ids: NDArray[np.int32]) -> pa.Table:
         """The pairs with `ids[i]` for word i. They are no longer grouped."""
@@ -76,8 +84,8 @@ def count(documents: Tokens, settings: CountSettings, resources: Resources) -> C
 
 def count_in_parts(
     documents: Tokens, settings: CountSettings, resources: Resources
-) -> Iterator[Counts]:
-    """Counts that add up to `count(documents)`, each small enough for the memory limit."""
+) -> Iterator[tuple[slice, Counts]]:
+    """Runs of documents with their counts, each small enough for the memory limit."""
     lengths = documents.lengths
     if settings.baskets:
         visits = lengths + np.minimum(lengths, len(documents.words)) ** 2 * 2
@@ -85,7 +93,7 @@ def count_in_parts(
         reach = settings.left if settings.symmetric else settings.left + settings.right
         visits = lengths * (reach + 1)
     for part in balanced_slices(visits, resources.spare // _BYTES_PER_VISIT):
-        yield count(documents[part], settings, resources)
+        yield part, count(documents[part], settings, resources)
 
 
 def occurrences(documents: Tokens) -> NDArray[np.int64]:
@@ -133,7 +141,7 @@ def _count_pairs(
     if settings.baskets:
         places = pair_kernels.documents_by_word(ids, offsets, starts)
         sizes = documents.lengths
-        weights = np.rint(settings.scale / np.maximum(sizes - 1, 1)).astype(np.int64)
+        weights = np.rint(settings.weight_unit / np.maximum(sizes - 1, 1)).astype(np.int64)
         visits = np.bincount(ids, np.repeat(sizes, sizes), size).astype(np.int64)
     else:
         left, right = map(settings.distance_weights, (settings.left, settings.right))

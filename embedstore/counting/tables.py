@@ -1,4 +1,4 @@
-"""Keep a store's count tables: apply `Counts` to them, and fold small changes in when it pays."""
+"""Keep a store's counts: apply `Counts` to them, and fold small changes in when it pays."""
 
 from collections.abc import Iterator
 
@@ -6,16 +6,20 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from embedstore.counting.counts import Counts, regroup
+from embedstore.counting.counts import Counts, count_in_parts, regroup
 from embedstore.numeric import arrays
-from embedstore.numeric.resources import Resources, balanced_slices
+from embedstore.numeric.resources import Resources
+from embedstore.storage import counts as stored
+from embedstore.storage import documents
 from embedstore.storage.connection import Connection
-
-ALL_PAIRS = "(FROM _store.pairs UNION ALL FROM _store.recent_pairs)"
+from embedstore.text.tokens import Tokens
 
 _MAX_RECENT_WORDS = 60_000
+"""Every small add rewrites the recent words, and every fold the others' last row group."""
 _WORTH_GROUPING = 2**20
+"""Grouping this many rows pays: they compress, and scans can skip them."""
 _BYTES_PER_FOLDED_ROW = 200
+_BYTES_PER_RECOUNTED_TOKEN = 200
 
 
 def apply_counts(connection: Connection, counts: Counts) -> NDArray[np.int32]:
@@ -23,27 +27,15 @@ def apply_counts(connection: Connection, counts: Counts) -> NDArray[np.int32]:
 
     Words whose count is now zero stay, so that their ids hold, until `settle` is called.
     """
-    first_id = connection.info().next_word_id
-    word_totals, context_totals = counts.totals
-    positions = np.arange(len(counts.words), dtype=np.int32)
-    changes = arrays.table(
-        position=positions,
-        word=counts.words,
-        count=counts.unigrams,
-        word_total=word_totals,
-        context_total=context_totals,
-    )
-    target = "words" if len(positions) > _MAX_RECENT_WORDS else "recent_words"
-    values = {"next_word_id": first_id, "tokens": int(np.abs(counts.unigrams).sum())}
-    with connection.tables(word_changes=changes):
-        connection.run("storage/counts/change_words", values, target=f"_store.{target}")
-    ids = arrays.to_numpy(connection.arrow("SELECT word_id FROM changed_words")[0])
-    if first_id == 0:  # the first counts keep their own numbering, and are grouped already
-        connection.insert("_store.pairs", counts.pairs)
+    is_first = connection.info().next_word_id == 0
+    recent = len(counts.words) <= _MAX_RECENT_WORDS
+    ids = stored.change_words(connection, counts.word_table(), recent=recent)
+    if is_first:  # the first counts keep their own numbering, and are grouped already
+        stored.add_pairs(connection, counts.pairs, recent=False)
     else:
         pairs = counts.renumbered(ids)
-        large = len(pairs) > _WORTH_GROUPING  # grouped rows compress, and scans can skip them
-        connection.insert("_store.recent_pairs", regroup(pairs) if large else pairs)
+        is_large = len(pairs) > _WORTH_GROUPING
+        stored.add_pairs(connection, regroup(pairs) if is_large else pairs, recent=True)
     return ids
 
 
@@ -55,27 +47,34 @@ def settle(
     Pairs are folded once their changes outnumber `tolerated` times the pairs themselves, so each
     change pays for a bounded share of a fold. Another `backlog` rows may wait for a refresh.
     """
-    for table in ("words", "recent_words"):
-        connection.execute(f"DELETE FROM _store.{table} WHERE count = 0")
-    pairs, recent_pairs, recent_words = connection.run("storage/counts/sizes").fetchall()[0]
-    if recent_words > _MAX_RECENT_WORDS * tolerated:
-        connection.execute("INSERT INTO _store.words FROM _store.recent_words ORDER BY word_id")
-        connection.clear("_store.recent_words")
-    if recent_pairs > pairs * tolerated + backlog:
-        connection.execute("CREATE TABLE _store.folded_pairs AS FROM _store.pairs LIMIT 0")
-        for part in summed_pairs(connection, ALL_PAIRS, resources):
-            connection.insert("_store.folded_pairs", part)
-        connection.execute("DROP TABLE _store.pairs")
-        connection.execute("ALTER TABLE _store.folded_pairs RENAME TO pairs")
-        connection.clear("_store.recent_pairs")
+    stored.drop_unused_words(connection)
+    sizes = stored.sizes(connection)
+    if sizes.recent_words > _MAX_RECENT_WORDS * tolerated:
+        stored.fold_words(connection)
+    if sizes.recent_pairs > sizes.pairs * tolerated + backlog:
+        stored.replace_pairs(connection, summed_pairs(connection, stored.ALL_PAIRS, resources))
 
 
 def summed_pairs(connection: Connection, source: str, resources: Resources) -> Iterator[pa.Table]:
     """The rows of `source` added up to one per pair, a range of words at a time."""
-    blocks = connection.run("storage/counts/row_sizes", source=source).fetchall()
-    first_ids, sizes = np.array(blocks, np.int64).reshape(-1, 2).T
-    bounds = [*first_ids.tolist(), 2**31]
-    for part in balanced_slices(sizes, resources.spare // _BYTES_PER_FOLDED_ROW):
+    for rows in stored.pairs_by_range(connection, source, resources.spare // _BYTES_PER_FOLDED_ROW):
         resources.give_back()
-        condition = f"word_id BETWEEN {bounds[part.start]} AND {bounds[part.stop] - 1}"
-        yield regroup(connection.arrow(f"FROM {source} WHERE {condition}"))
+        yield regroup(rows)
+
+
+def recount(connection: Connection, condition: str, resources: Resources) -> Iterator[Counts]:
+    """Counts that add up to those of the documents that meet a condition, from stored tokens."""
+    settings = connection.info().settings
+    for rows in documents.read(connection, "tokens", condition, tokens_at_once(resources)):
+        for _, counts in count_in_parts(stored_tokens(connection, rows), settings, resources):
+            yield counts
+
+
+def stored_tokens(connection: Connection, rows: pa.Table) -> Tokens:
+    """The column `tokens` of stored documents, with its words spelled out."""
+    ids, offsets = arrays.flattened(rows["tokens"])
+    return Tokens(*stored.spell(connection, arrays.to_numpy(ids)), offsets)
+
+
+def tokens_at_once(resources: Resources) -> int:
+    return min(resources.spare // _BYTES_PER_RECOUNTED_TOKEN, 2**26)

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.resources import slices
-from embedstore.query.vectors import Floats, Vectors
-from embedstore.storage.vectors import vector_column
+from embedstore.query.vectors import Vectors
+from embedstore.storage.vector_tables import vector_column
 
 _ROWS_AT_ONCE = 4096
 _LINE_BREAKS = r"[\t\n\r]"
@@ -21,7 +22,8 @@ _LINE_BREAKS = r"[\t\n\r]"
 def write_text(vectors: Vectors, path: Path, header: bool) -> None:
     refuse(vectors.words, r"\s")
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(f"{len(vectors)} {vectors.dim}\n" * header)
+        if header:
+            file.write(f"{len(vectors)} {vectors.dim}\n")
         lines = zip(vectors.words, _numbers(vectors.matrix, " "), strict=True)
         file.writelines(f"{word} {numbers}\n" for word, numbers in lines)
 
@@ -83,12 +85,11 @@ def as_table(vectors: Vectors) -> pa.Table:
 
 
 def refuse(words: tuple[str, ...], pattern: str) -> None:
-    if re.search(pattern, "".join(words)) or pattern.endswith("$"):
-        for word in filter(re.compile(pattern).search, words):
-            raise UsageError(
-                f"This format cannot carry the word {word!r}. Replace its white space with "
-                "--spaces _, or export to Parquet."
-            )
+    if (word := next(filter(re.compile(pattern).search, words), None)) is not None:
+        raise UsageError(
+            f"This format cannot carry the word {word!r}. Replace its white space with "
+            "--spaces _, or export to Parquet."
+        )
 
 
 def _write_words(vectors: Vectors, path: Path) -> None:
@@ -100,4 +101,4 @@ def _numbers(matrix: Floats, separator: str) -> Iterator[str]:
     for rows in slices(len(matrix), _ROWS_AT_ONCE):
         digits = arrays.to_arrow(matrix[rows].reshape(-1)).cast(pa.large_string())
         lists = arrays.lists(np.arange(0, len(digits) + 1, matrix.shape[1]), digits)
-        yield from pc.binary_join(lists, arrays.strings([separator])[0]).to_pylist()
+        yield from pc.binary_join(lists, arrays.string(separator)).to_pylist()

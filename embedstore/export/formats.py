@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 import duckdb
 
 from embedstore.errors import UsageError
 from embedstore.export import files
 from embedstore.export.failures import writing
-from embedstore.export.synonyms import SynonymRules, write_synonyms
+from embedstore.export.synonyms import SYNONYM_RULES, write_synonyms
 from embedstore.export.warehouse import write_tables
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_choice, check_range
@@ -42,7 +42,7 @@ _BY_EXTENSION = {
 _FORMATS_OF_OPTION = {
     "schema": ("duckdb",),
     "k": ("duckdb", "synonyms"),
-    **dict.fromkeys(SynonymRules.__annotations__, ("synonyms",)),
+    **dict.fromkeys(SYNONYM_RULES, ("synonyms",)),
 }
 
 
@@ -64,7 +64,7 @@ def export(
     spaces: str | None = None,
     schema: str | None = None,
     k: int | None = None,
-    **rules: Unpack[SynonymRules],
+    **rules: Any,
 ) -> ExportReport:
     """Write a set of vectors, by default in the format that the extension names.
 

@@ -4,19 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 
 from embedstore.export.files import refuse
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_number, check_range
+from embedstore.table import Table
 
-
-class SynonymRules(TypedDict, total=False):
-    min_similarity: float
-    min_count: int
-    reject: Iterable[str]
+SYNONYM_RULES = ("min_similarity", "min_count", "reject")
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ def synonym_candidates(
     min_similarity: float = 0.7,
     min_count: int = 20,
     reject: Iterable[str] = (),
-) -> list[Synonyms]:
+) -> Table[Synonyms]:
     """Pairs in which each word is among the other's nearest `k`, the most similar first.
 
     An entry of `reject` is a word, or two with a comma between them. Review the result:
@@ -60,10 +57,11 @@ def synonym_candidates(
             if mutual and not rejected & {frozenset([a]), frozenset([b]), frozenset([a, b])}:
                 counts = int(vectors.counts[a]), int(vectors.counts[b])
                 candidates.append(Synonyms(word, other, similarity, *counts))
-    return sorted(candidates, key=lambda pair: (-pair.similarity, pair.word, pair.synonym))
+    candidates.sort(key=lambda pair: (-pair.similarity, pair.word, pair.synonym))
+    return Table.of(Synonyms, candidates)
 
 
-def write_synonyms(vectors: Vectors, path: Path, k: int, rules: SynonymRules) -> int:
+def write_synonyms(vectors: Vectors, path: Path, k: int, rules: dict[str, Any]) -> int:
     """One pair per line: joining pairs into larger groups would chain unrelated words."""
     pairs = [(each.word, each.synonym) for each in synonym_candidates(vectors, k, **rules)]
     # White space around a word would be read as part of the separator.

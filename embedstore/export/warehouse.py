@@ -12,7 +12,7 @@ from embedstore.numeric import arrays
 from embedstore.query.vectors import Vectors
 from embedstore.storage.connection import SAFE_CONFIG, Connection
 from embedstore.storage.database import Database
-from embedstore.storage.statements import identifier, literal
+from embedstore.storage.statements import identifier, literal, statement
 
 _MARK = "Exported by embedstore"
 
@@ -30,7 +30,7 @@ def write_tables(vectors: Vectors, path: Path, schema: str, k: int, store: Datab
     )
     config = {**SAFE_CONFIG, "enable_external_access": False}
     try:
-        opened = store.patience(path).retry(lambda: duckdb.connect(path, config=config))
+        opened = store.deadline(path).retry(lambda: duckdb.connect(path, config=config))
     except duckdb.Error as error:
         raise UsageError(f"Cannot open {path} as a DuckDB database. {error}") from error
     with closing(opened) as raw:
@@ -41,9 +41,7 @@ def write_tables(vectors: Vectors, path: Path, schema: str, k: int, store: Datab
         )
         if (catalog := connection.value(query)) is None:
             raise UsageError(f"{path} is not a DuckDB database.")
-        for (table,) in connection.run(
-            "export/taken", {"schema": schema, "mark": _MARK}
-        ).fetchall():
+        if table := connection.value(statement("export/taken"), {"schema": schema, "mark": _MARK}):
             raise UsageError(
                 f"{path} has a table {schema}.{table} of your own. Choose another --schema."
             )

@@ -17,19 +17,20 @@ from operator import add
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from embedstore import __version__
 from embedstore.counting.counts import Counts, count_in_parts
 from embedstore.errors import EmbedstoreError, InputError, require
-from embedstore.ingest.prepare import Step, Tokenized, tokenize_rows
-from embedstore.ingest.readers import batches, read_paths
-from embedstore.ingest.readers.paths import is_pipe
-from embedstore.ingest.rows import Batch, ReadLog, ReadOptions
+from embedstore.ingest.counted import Counted, tokenize_rows
+from embedstore.ingest.input import Input, Note
+from embedstore.ingest.readers.documents import as_documents
+from embedstore.ingest.readers.paths import is_pipe, read_paths
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources, balanced_slices
-from embedstore.settings import CountSettings
+from embedstore.settings import AddOptions, CountSettings
 from embedstore.text.tokens import Tokens, unite
 
 _CONNECT_SECONDS = 10
@@ -99,11 +100,10 @@ class Cluster:
     def read(
         self,
         paths: Iterable[str | os.PathLike[str]],
-        options: ReadOptions,
-        log: ReadLog,
+        options: AddOptions,
         store: Path,
         resources: Resources,
-    ) -> Iterator[Batch]:
+    ) -> Iterator[Input]:
         """Several files are read a file per task, by workers that see the same file.
 
         The rest is streamed here, where its rows must come anyway.
@@ -117,7 +117,7 @@ class Cluster:
             or any(map(is_pipe, given))
             or not all(f.is_file() and f.stat().st_size < small for f in files)
         ):
-            yield from batches(read_paths(given, options, log, store), options, log)
+            yield from as_documents(read_paths(given, options, store), options)
             return
         ahead, pending = self._slots(), deque[tuple[Path, Any]]()
         while files or pending:
@@ -126,20 +126,18 @@ class Cluster:
                 task = self._submit(_read_file, file.absolute(), _stamp(file), options, store)
                 pending.append((file, task))
             file, task = pending.popleft()
-            result = self._result(task)
-            if result is None:
-                yield from batches(read_paths([file], options, log, store), options, log)
-                continue
-            found, its_log = result
-            # Workers have other working folders, and so were given the full path.
-            its_log.notes = [n.replace(str(file.absolute()), str(file)) for n in its_log.notes]
-            log.extend(its_log)
-            yield from found
+            parts = self._result(task)
+            if parts is None:
+                parts = as_documents(read_paths([file], options, store), options)
+            for part in parts:
+                if isinstance(part, Note):  # workers have other working folders, hence full paths
+                    part = Note(part.text.replace(str(file.absolute()), str(file)))
+                yield part
 
-    def prepare(
+    def count_chunks(
         self, chunks: Iterable[pa.Table], settings: CountSettings, resources: Resources
-    ) -> Iterator[Step]:
-        """As `prepare.prepare`: each chunk is cut up, and its counts are summed in a tree."""
+    ) -> Iterator[Counted]:
+        """Each chunk is cut up, and its counts are summed in a tree."""
         alone = replace(resources, threads=1)
         for rows in chunks:
             sizes = arrays.to_numpy(pc.binary_length(rows["text"])) + 16
@@ -152,12 +150,10 @@ class Cluster:
                 sums = [self._submit(_sum, *sums[at : at + 2]) for at in range(0, len(sums), 2)]
             numbered = [self._result(each) for each in tokens]
             counts = self._result(sums[0])
-            yield counts
             _, (_, *maps) = unite([counts.words, *(each.words for each in numbered)])
-            for part, each, new in zip(parts, numbered, maps, strict=True):
-                yield Tokenized(
-                    part, Tokens(counts.words, arrays.take(new, each.ids), each.offsets)
-                )
+            ids = [arrays.take(new, each.ids) for each, new in zip(numbered, maps, strict=True)]
+            offsets = arrays.offsets_of(np.concatenate([each.lengths for each in numbered]))
+            yield Counted(rows, counts, np.concatenate(ids), offsets)
 
     def _slots(self) -> int:
         with _blaming_cluster():
@@ -237,14 +233,13 @@ def _stamp(path: Path) -> tuple[Path, int, int]:
 
 
 def _read_file(
-    path: Path, stamp: tuple[Path, int, int], options: ReadOptions, store: Path
-) -> tuple[list[Batch], ReadLog] | None:
+    path: Path, stamp: tuple[Path, int, int], options: AddOptions, store: Path
+) -> list[Input] | None:
     """None leaves the file to the caller, who may see it better, or else reports its fault."""
-    log = ReadLog()
     try:
         if _stamp(path) != stamp:
             return None
-        return list(batches(read_paths([path], options, log, store), options, log)), log
+        return list(as_documents(read_paths([path], options, store), options))
     except (InputError, OSError):
         return None
 
@@ -263,7 +258,7 @@ def _tokenize(settings: CountSettings, resources: Resources, *pieces: Any) -> To
 
 
 def _count(tokens: Tokens, settings: CountSettings, resources: Resources) -> Counts:
-    return _sum(*count_in_parts(tokens, settings, resources))
+    return _sum(*(counts for _, counts in count_in_parts(tokens, settings, resources)))
 
 
 def _sum(*parts: Counts) -> Counts:

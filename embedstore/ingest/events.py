@@ -24,7 +24,7 @@ def append_to_stored(connection: Connection, given: Staged, whole: Staged) -> No
                     f"The group {mixed!r} would have events with and without an order, and those "
                     "cannot be told apart. Give --order in every add, or in none."
                 )
-            whole.add_lists(connection.arrow(query))
+            whole.add(connection.arrow(query))
 
 
 def refuse_lost_events(connection: Connection, given: Staged) -> None:

@@ -6,10 +6,11 @@ from numbers import Number
 
 from embedstore.counting.tables import settle
 from embedstore.errors import UsageError
-from embedstore.ingest.writing import delete_selected
+from embedstore.ingest.writing import delete_documents
 from embedstore.numeric import arrays
 from embedstore.storage.conditions import select_documents
 from embedstore.storage.database import Database
+from embedstore.storage.documents import select_ids
 from embedstore.text.values import as_text
 
 _SHOWN_IDS = 10
@@ -30,20 +31,20 @@ def remove(
     """The id of a split record removes all its pieces."""
     if (ids is None) == (where is None):
         raise UsageError("Give either ids or a condition (--where).")
-    names = [ids] if isinstance(ids, str | Number) else () if ids is None else ids
-    wanted = arrays.table(id=arrays.strings(dict.fromkeys(map(as_text, names))))
+    if isinstance(ids, str | Number):
+        ids = [ids]
+    wanted = arrays.strings(dict.fromkeys(map(as_text, () if ids is None else ids)))
     with database.read() if dry_run else database.write() as connection:
-        missing = []
         if where is None:
-            with connection.tables(wanted=wanted):
-                missing = connection.run("storage/documents/select_ids").fetchall()
+            selection, missing = select_ids(connection, wanted)
         else:
-            select_documents(connection, where)
-        removed = connection.value("SELECT count(*) FROM selected")
-        examples = connection.execute(f"SELECT id FROM selected ORDER BY id LIMIT {_SHOWN_IDS}")
-        shown = tuple(name for (name,) in examples.fetchall())
+            selection, missing = select_documents(connection, where), []
+        removed = selection.size(connection)
+        shown = connection.column(
+            f"SELECT id FROM {selection.table} ORDER BY id LIMIT {_SHOWN_IDS}"
+        )
         if removed and not dry_run:
             with database.progress.task("Removing"):
-                delete_selected(connection, database.resources)
+                delete_documents(connection, selection, database.resources)
                 settle(connection, database.resources)
-    return RemoveReport(removed, tuple(name for (name,) in missing), shown)
+    return RemoveReport(removed, tuple(missing), tuple(shown))

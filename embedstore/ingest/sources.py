@@ -1,26 +1,32 @@
-"""Connect each kind of source, and the user's options, to an `Addition`."""
+"""The three ways to add: each reads its kind of source, stages it, and commits it."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import fields
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from embedstore.errors import UsageError
-from embedstore.ingest.add import Addition, AddReport
+from embedstore.ingest.add import commit, rehearse
 from embedstore.ingest.cluster import Cluster, connect
-from embedstore.ingest.plan import Duplicates
-from embedstore.ingest.readers import batches, read_paths, read_python, read_sql
-from embedstore.ingest.readers.paths import is_pipe
-from embedstore.ingest.readers.records import Records
-from embedstore.ingest.rows import ReadOptions
+from embedstore.ingest.counted import count_chunks
+from embedstore.ingest.input import Coverage, Input, Note
+from embedstore.ingest.plan import Policy
+from embedstore.ingest.readers.documents import as_documents
+from embedstore.ingest.readers.paths import is_pipe, read_paths
+from embedstore.ingest.readers.python import read_python
+from embedstore.ingest.readers.sql import read_sql
+from embedstore.ingest.report import AddReport
+from embedstore.ingest.staging import Staged
+from embedstore.ingest.sync import under_name
+from embedstore.settings import CountSettings
 from embedstore.settings.adding import AddOptions
-from embedstore.settings.base import check_choice
 from embedstore.storage.database import Database
 
 PathLike = str | os.PathLike[str]
+
+_MAX_NOTES = 20
 
 
 def add_python(
@@ -30,91 +36,78 @@ def add_python(
     metadata: Iterable[Mapping[str, object] | None] | None,
     options: AddOptions,
 ) -> AddReport:
-    add, reading = addition(database, options), _reading(options)
-    if add.sync and ids is None and not (reading.id or reading.group or add.source):
+    if options.sync and ids is None and not (options.id or options.group or options.source):
         raise UsageError("sync needs ids or a source's name, to tell which documents are its own.")
-    return _run(add, read_python(documents, reading, add.log, ids, metadata), reading, options)
+    parts = as_documents(read_python(documents, options, ids, metadata), options)
+    with _cluster(options) as cluster:
+        return _add(database, parts, options, cluster)
 
 
-def add_files(database: Database, paths: Iterable[PathLike], options: AddOptions) -> AddReport:
-    add, reading, paths = addition(database, options), _reading(options), list(paths)
-    if add.sync and not add.source and any(is_stream(path) for path in paths):
+def add_files(database: Database, paths: list[PathLike], options: AddOptions) -> AddReport:
+    has_pipe = any(map(is_pipe, paths))
+    if options.sync and has_pipe and not options.source:
         raise UsageError(
             "Standard input has no name, so --sync could not tell its documents from those of "
             "other pipes. Give it one with --source."
         )
-    if add.source and any(Path(path).expanduser().is_dir() for path in paths):
+    if options.source and any(Path(path).expanduser().is_dir() for path in paths):
         raise UsageError("--source cannot name a folder: each of its files is a source.")
-    with _cluster(add, options) as cluster:
+    with _cluster(options) as cluster:
         if cluster:
-            return add.from_batches(
-                cluster.read(paths, reading, add.log, database.path, database.resources), reading
-            )
-        records = read_paths(paths, reading, add.log, database.path)
-        if not any(map(is_pipe, paths)):  # a thread that waits on a pipe could not be interrupted
-            records = database.resources.ahead(records)
-        return add.from_batches(batches(records, reading, add.log), reading)
-
-
-def is_stream(path: PathLike) -> bool:
-    return path == "-" or (is_pipe(path) and Path(path).expanduser().exists())
+            parts = cluster.read(paths, options, database.path, database.resources)
+            return _add(database, parts, options, cluster)
+        records = read_paths(paths, options, database.path)
+        if not has_pipe:  # a thread that waits on a pipe could not be interrupted
+            records = database.resources.ahead(records, is_slow=_holds_rows)
+        return _add(database, as_documents(records, options), options, None)
 
 
 def add_sql(
     database: Database, query: str, path: PathLike | None, options: AddOptions
 ) -> AddReport:
-    add = addition(database, options)
-    return _run(add, read_sql(query, path, add.log, database), _reading(options), options)
+    parts = as_documents(read_sql(query, path, database), options)
+    with _cluster(options) as cluster:
+        return _add(database, parts, options, cluster)
 
 
-def addition(database: Database, options: AddOptions) -> Addition:
-    if unknown := options.keys() - AddOptions.__annotations__.keys():
-        raise UsageError(f"Unknown option: {', '.join(sorted(unknown))}.")
-    if (duplicates := options.get("duplicates")) is not None:
-        check_choice("duplicates", duplicates, ("skip", "keep"))
-    sync, dry_run = options.get("sync", False), options.get("dry_run", False)
-    source, append = options.get("source"), options.get("append", False)
-    if source is not None and not re.fullmatch(r"[^<\s\0][^\0]*(?<!/)", source):
-        raise UsageError(
-            f"{source!r} cannot name a source: it is blank, starts with < or ends in /."
-        )
-    grouped, replace = options.get("group"), options.get("replace", False)
-    if (append or replace) and not grouped:
-        raise UsageError("--append and --replace say what becomes of a known group. Give --group.")
-    if append and (replace or sync):
-        raise UsageError("--append goes with neither --replace nor --sync.")
-    return Addition(
-        database,
-        sync,
-        cast(Duplicates | None, duplicates),
-        dry_run,
-        source,
-        append,
-        protected="events" if grouped and not (append or replace) else None,
-    )
-
-
-def _reading(options: AddOptions) -> ReadOptions:
-    given: dict[str, Any] = {field.name: options.get(field.name) for field in fields(ReadOptions)}
-    given["text"] = (
-        (given["text"],) if isinstance(given["text"], str) else tuple(given["text"] or ())
-    )
-    given["delimiter"] = "\t" if given["delimiter"] in (r"\t", "tab") else given["delimiter"]
-    return ReadOptions(**given)
-
-
-def _run(
-    add: Addition, records: Iterator[Records], reading: ReadOptions, options: AddOptions
+def _add(
+    database: Database, parts: Iterator[Input], options: AddOptions, cluster: Cluster | None
 ) -> AddReport:
-    with _cluster(add, options):
-        return add.from_batches(batches(records, reading, add.log), reading)
+    database.check_target()
+    notes, seen, are_baskets = {}, {}, False  # dicts keep each once, and in order
+    with database.errors(), closing(Staged(database.path.parent, database.resources)) as staged:
+        with database.progress.task("Reading") as advance:
+            for part in parts:
+                if isinstance(part, Note):
+                    notes[part.text] = True
+                elif isinstance(part, Coverage):
+                    seen[part] = True
+                else:
+                    staged.add_documents(part, options.source)
+                    are_baskets |= part.are_baskets
+                    advance(len(part.table))
+        coverage = under_name(Coverage.united(seen), options.source)
+        options.refuse_unused(set(coverage.formats))
+        policy = Policy(
+            database.path.parent,
+            options.duplicates,
+            replace=options.replace,
+            append=options.append,
+            synced=coverage if options.sync else None,
+        )
+        settings = CountSettings().changed(items=are_baskets)
+        if options.dry_run:
+            report = rehearse(database, staged, policy, settings)
+        else:
+            count = cluster.count_chunks if cluster else count_chunks
+            report = commit(database, staged, policy, settings, count)
+    shown = (*list(notes)[:_MAX_NOTES], *report.notes)
+    return replace(report, notes=shown, skipped_files=len(coverage.skipped))
 
 
-@contextmanager
-def _cluster(add: Addition, options: AddOptions) -> Iterator[Cluster | None]:
-    if not (address := options.get("scheduler")):
-        yield None
-        return
-    with connect(address) as cluster:
-        add.preparer = cluster.prepare
-        yield cluster
+def _holds_rows(part: object) -> bool:
+    return not isinstance(part, Note | Coverage)
+
+
+def _cluster(options: AddOptions) -> AbstractContextManager[Cluster | None]:
+    return connect(options.scheduler) if options.scheduler else nullcontext()

@@ -1,36 +1,51 @@
 """Which stored sources a sync covers. It must not take a failed export for an emptied source."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from embedstore.errors import InputError
-from embedstore.ingest.rows import ReadLog
+from embedstore.ingest.input import Coverage
 from embedstore.storage.connection import Connection
 from embedstore.storage.documents import all_documents
 
 
-def synced_sources(connection: Connection, log: ReadLog, home: Path) -> tuple[list[str], list[str]]:
+def under_name(coverage: Coverage, name: str | None) -> Coverage:
+    """A name stands for all of the input, and takes over what its files or query added before."""
+    if name is None:
+        return coverage
+    own = (origin for origin in coverage.origins if origin not in ("<stdin>", "<python>"))
+    blank = (replace(source, stored=name) for source in coverage.blank)
+    return replace(coverage, origins=(name, *own), blank=(*coverage.blank, *blank))
+
+
+def synced_sources(
+    connection: Connection, coverage: Coverage | None, home: Path
+) -> tuple[list[str], list[str]]:
     """The sources whose documents go unless they come again, and notes for the user.
 
     Paths are relative to `home`, the store's folder.
     """
+    if coverage is None:
+        return [], []
+    blank = {source.stored: source.name for source in coverage.blank}
     query = f"SELECT source, bool_or(named), max(token_count) FROM {all_documents(connection)}"
     stored = connection.execute(f"{query} GROUP BY source").fetchall()
     for source, _, tokens in stored:
-        if tokens and source in log.blank:
+        if tokens and source in blank:
             raise InputError(
-                f"{log.blank[source]} is blank, as a failed export leaves it, and --sync would "
+                f"{blank[source]} is blank, as a failed export leaves it, and --sync would "
                 f"remove its documents. {_removal('=', source)}"
             )
 
     def locate(source: str) -> Path:
         return Path(os.path.normpath(home / source))
 
-    origins = set(log.origins)
+    origins = set(coverage.origins)
     folders = {locate(origin) for origin in origins if origin.endswith("/")}
-    skipped = {locate(source) for source in log.skipped}
+    skipped = {locate(source) for source in coverage.skipped}
     synced = [source for source, _, _ in stored if source in origins]
-    emptied: dict[Path, list[str]] = {locate(folder): [] for folder in log.empty_folders}
+    emptied: dict[Path, list[str]] = {locate(folder): [] for folder in coverage.empty_folders}
     spared = 0
     for source, is_named, _ in stored if folders else ():
         if is_named or source.startswith("<") or source in origins:
@@ -42,7 +57,7 @@ def synced_sources(connection: Connection, log: ReadLog, home: Path) -> tuple[li
             synced.append(source)
             for folder in places & emptied.keys():
                 emptied[folder].append(source)
-    for name in log.empty_folders:
+    for name in coverage.empty_folders:
         # A subfolder's only file may well have been deleted, as any file may.
         if len(emptied[locate(name)]) > (0 if name in origins else 1):
             raise InputError(

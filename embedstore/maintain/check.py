@@ -6,18 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from embedstore.counting.tables import ALL_PAIRS, summed_pairs
+from embedstore.counting.tables import recount, stored_tokens, summed_pairs, tokens_at_once
 from embedstore.errors import StoreError
-from embedstore.ingest.writing import recount, tokens_at_once
-from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources
-from embedstore.storage import metadata
+from embedstore.storage import counts, documents, metadata
 from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database
-from embedstore.storage.documents import name_tokens, read_documents
 from embedstore.storage.statements import statement
 from embedstore.text.tokenizer import Tokenizer
-from embedstore.text.tokens import Tokens, unite
+from embedstore.text.tokens import unite
 
 _NAMED = 10
 
@@ -35,8 +32,10 @@ class CheckReport:
 
 def check(database: Database) -> CheckReport:
     with database.read() as connection, database.progress.task("Recounting"):
-        documents = connection.value("SELECT count(*) FROM _store.all_documents")
-        found = connection.run("maintain/check_structure", digest=statement("ingest/digest"))
+        size = connection.value("SELECT count(*) FROM documents")
+        found = connection.run(
+            "maintain/check_structure", digest=statement("storage/documents/digest")
+        )
         differences = [sentence for (sentence,) in found.fetchall()]
         differences += [
             f"Metadata key '{key}': its recorded type differs from its values."
@@ -47,14 +46,14 @@ def check(database: Database) -> CheckReport:
             differences += _compare_counts(connection, database.resources)
         except StoreError as error:
             differences.append(str(error))
-    return CheckReport(documents, tuple(differences))
+    return CheckReport(size, tuple(differences))
 
 
 def _retokenize(connection: Connection, resources: Resources) -> Iterator[str]:
     tokenizer = Tokenizer(connection.info().settings)
     columns = "id, coalesce(text, '') AS text, separator, tokens"
-    for rows in read_documents(connection, columns, "true", tokens_at_once(resources)):
-        stored = Tokens(*name_tokens(connection, rows["tokens"]))
+    for rows in documents.read(connection, columns, "true", tokens_at_once(resources)):
+        stored = stored_tokens(connection, rows)
         fresh = tokenizer.tokenize(rows["text"], resources, rows["separator"])
         _, (stored_ids, fresh_ids) = unite([stored.words, fresh.words])
         differs = stored.lengths != fresh.lengths
@@ -68,21 +67,18 @@ def _retokenize(connection: Connection, resources: Resources) -> Iterator[str]:
 
 def _compare_counts(connection: Connection, resources: Resources) -> list[str]:
     """Subtract a recount from the tables, in temporary ones, and describe what is left."""
-    connection.run("maintain/check_tables")
-    for counts in recount(connection, "true", resources):
-        totals = dict(zip(("word_total", "context_total"), counts.totals, strict=True))
-        words = arrays.table(word=counts.words, count=counts.unigrams, **totals)
-        connection.insert("recounted_words", words)
-        listed = arrays.table(word=counts.words, position=np.arange(len(words)))
-        with connection.tables(listed=listed):
-            ids = connection.arrow(statement("maintain/word_ids"))[0]
-        connection.insert("recounted_pairs", (-counts).renumbered(arrays.to_numpy(ids)))
-    differences = [row[0] for row in connection.run("maintain/check_words").fetchall()]
-    source = f"(FROM {ALL_PAIRS} UNION ALL FROM recounted_pairs)"
+    words, pairs = (
+        connection.temporary("maintain/no_words"),
+        connection.temporary("maintain/no_pairs"),
+    )
+    for part in recount(connection, "true", resources):
+        connection.insert(words, part.word_table())
+        connection.insert(pairs, (-part).renumbered(counts.word_ids(connection, part.words)))
+    differences = connection.column(statement("maintain/check_words", recounted=words))
+    source = f"(FROM {counts.ALL_PAIRS} UNION ALL FROM {pairs})"
     left = [part[:_NAMED] for part in summed_pairs(connection, source, resources) if len(part)]
     if left:
         with connection.tables(excess=pa.concat_tables(left)[:_NAMED]):
-            scale = connection.info().settings.scale
-            found = connection.run("maintain/check_pairs", {"scale": scale}).fetchall()
-        differences += [row[0] for row in found]
+            unit = {"weight_unit": connection.info().settings.weight_unit}
+            differences += connection.column(statement("maintain/check_pairs"), unit)
     return differences

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from embedstore.counting.tables import settle
-from embedstore.ingest.writing import fold_documents
+from embedstore.storage import documents
 from embedstore.storage.copies import copied, swap
 from embedstore.storage.database import Database
 from embedstore.storage.instances import spill_folder
@@ -27,9 +27,11 @@ def compact(database: Database) -> CompactReport:
             for file in spilled:  # no one else is connected now, so a killed process left it
                 file.unlink(missing_ok=True)
             settle(connection, database.resources, tolerated=0)
-            fold_documents(connection)
+            documents.fold(connection)
             for name in vector_sets(connection):
-                connection.run("maintain/erase_words", {"name": name}, table=vector_table(name))
+                connection.run(
+                    "storage/vector_sets/erase_words", {"name": name}, table=vector_table(name)
+                )
                 erase_unlisted_rows(connection, name)
         with ExitStack() as reading:
             swap(reading.enter_context(copied(database, folder)), database, reading)

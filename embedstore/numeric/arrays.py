@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float32]
+
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     """A column of numbers or booleans."""
@@ -41,6 +43,24 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 def table(**columns: NDArray[Any] | pa.Array | pa.ChunkedArray) -> pa.Table:
     arrays = [to_arrow(c) if isinstance(c, np.ndarray) else c for c in columns.values()]
     return pa.Table.from_arrays(arrays, names=list(columns))
+
+
+def with_columns(rows: pa.Table, **columns: NDArray[Any] | pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Add columns, or replace those of the same names."""
+    return table(**{**dict(zip(rows.column_names, rows.columns, strict=True)), **columns})
+
+
+def string(text: str) -> pa.Scalar:
+    return strings([text])[0]
+
+
+def repeated(text: str, size: int) -> pa.Array:
+    return pa.repeat(string(text), size)
+
+
+def without_nulls(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    texts = texts.cast(pa.large_string())
+    return texts.fill_null(string("")) if texts.null_count else texts
 
 
 def strings(texts: Iterable[str]) -> pa.Array:

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedstore.errors import EmbedstoreError
-from embedstore.numeric.products import LANES, Floats, combine, inner, subtract_combination
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.products import LANES, combine, inner, subtract_combination
 from embedstore.numeric.resources import Resources
 
 Doubles = NDArray[np.float64]
 
 _DENSE_SIZE = 1000
+"""Up to here a dense solver is as quick, and cannot stall."""
 _MAX_RESTARTS = 50
 _WARM_NOISE = 0.05
 
@@ -98,9 +100,9 @@ def _iterate(
     schedule = _Schedule(problem.wanted, width)
     for used in range(width, capacity + 1, width):
         new = slice(used - width, used)
-        scale = float(np.abs(projected[:width, :width]).max())
+        noise = float(np.abs(projected[:width, :width]).max())
         basis[:, new] = block = _orthonormal(
-            block, gram, basis[:, : new.start], scale, random, resources
+            block, gram, basis[:, : new.start], noise, random, resources
         )
         block = problem.times(block)
         # Only the last two blocks matter in exact arithmetic. Rounding calls for a full pass too.
@@ -150,21 +152,21 @@ def _orthonormal(
     block: Floats,
     gram: Floats,
     basis: Floats,
-    scale: float,
+    noise: float,
     random: np.random.Generator,
     resources: Resources,
 ) -> Floats:
-    """Orthonormalise a block that is orthogonal to `basis`, up to rounding on the order of `scale`.
+    """Orthonormalise a block that is orthogonal to `basis`, up to rounding on the order of `noise`.
 
     Directions that are lost in that rounding are replaced by random ones.
     """
     while True:
         squares, directions = np.linalg.eigh(gram.astype(np.float64))
         largest = max(squares[-1], 1e-30)
-        lost = squares <= max(largest * 1e-6, scale**2 * 1e-11)
+        lost = squares <= max(largest * 1e-6, noise**2 * 1e-11)
         block = combine(block, directions / np.sqrt(np.where(lost, np.inf, squares)), resources)
-        if squares[0] > max(largest * 1e-3, scale**2 * 1e-6):
+        if squares[0] > max(largest * 1e-3, noise**2 * 1e-6):
             return block
         block[:, lost] = random.standard_normal((len(block), lost.sum())) / np.sqrt(len(block))
         subtract_combination(block, basis, inner(basis, block, resources), resources)
-        gram, scale = inner(block, block, resources), 1.0
+        gram, noise = inner(block, block, resources), 1.0

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.kernels import prefetch, summing_kernel
-from embedstore.numeric.products import Floats, Rows
+from embedstore.numeric.products import SparseRows
 from embedstore.numeric.resources import Resources, balanced_slices
 
 _CELLS_PER_TASK = 2**17
@@ -25,7 +26,7 @@ class Penalty:
 def improve(
     own: Floats,
     other: Floats,
-    targets: Rows,
+    targets: SparseRows,
     weights: Floats,
     penalty: Penalty,
     steps: int,
@@ -69,7 +70,7 @@ def _improve(
     """Preconditioned by the diagonal that each row's system would have for typical `other` rows."""
     dim = own.shape[1]
     work = np.zeros((4, dim), np.float32)
-    residual, direction, product, scale = work[0], work[1], work[2], work[3]
+    residual, direction, product, preconditioner = work[0], work[1], work[2], work[3]
     for row in range(len(own)):
         if starts[row] == stops[row]:
             continue
@@ -83,8 +84,8 @@ def _improve(
             _add(residual, weights[at] * miss, partner)
             total += weights[at]
         for k in range(dim):
-            scale[k] = 1 / (pulls[row] * axes[k] + total * spread[k] + np.float32(1e-20))
-            direction[k] = residual[k] * scale[k]
+            preconditioner[k] = 1 / (pulls[row] * axes[k] + total * spread[k] + np.float32(1e-20))
+            direction[k] = residual[k] * preconditioner[k]
             square += residual[k] * direction[k]
         for _ in range(steps):
             if square < 1e-20:
@@ -101,9 +102,9 @@ def _improve(
             _add(residual, -length, product)
             before, square = square, np.float32(0)
             for k in range(dim):
-                square += residual[k] * residual[k] * scale[k]
+                square += residual[k] * residual[k] * preconditioner[k]
             for k in range(dim):
-                direction[k] = residual[k] * scale[k] + square / before * direction[k]
+                direction[k] = residual[k] * preconditioner[k] + square / before * direction[k]
 
 
 @summing_kernel

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.resources import Resources, balanced_slices
-
-Floats = NDArray[np.float32]
 
 _TOKENS_PER_TASK = 2**18
 
@@ -23,7 +22,7 @@ def word_weights(counts: NDArray[Any], weighting: str) -> Floats:
     )
 
 
-def averages(
+def means(
     rows: NDArray[Any],
     offsets: NDArray[np.int64],
     matrix: Floats,
@@ -36,7 +35,7 @@ def averages(
     """
     from scipy.sparse import csr_array
 
-    means = np.zeros((len(offsets) - 1, matrix.shape[1]), np.float32)
+    result = np.zeros((len(offsets) - 1, matrix.shape[1]), np.float32)
 
     def average(texts: slice) -> None:
         bounds = offsets[texts.start : texts.stop + 1]
@@ -50,7 +49,7 @@ def averages(
             bags = bags.tocsc().tocsr()
             bags.sum_duplicates()
         totals = bags.sum(axis=1)
-        means[texts] = bags @ matrix / np.where(totals > 0, totals, 1)[:, None]
+        result[texts] = bags @ matrix / np.where(totals > 0, totals, 1)[:, None]
 
     resources.map(average, balanced_slices(np.diff(offsets) + 8, _TOKENS_PER_TASK))
-    return means
+    return result

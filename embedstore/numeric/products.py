@@ -14,20 +14,20 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, balanced_slices, slices
-
-Floats = NDArray[np.float32]
 
 LANES = 32
 """Columns multiplied at a time: two cache lines a row, so frequent words' rows stay cached."""
 
+# Tasks of a few milliseconds: shorter ones pay more overhead, and longer ones balance worse.
 _ENTRIES_PER_TASK = 2**20
 _ROWS_PER_TASK = 4096
 
 
 @dataclass(frozen=True)
-class Rows:
+class SparseRows:
     """A sparse matrix whose row i is `indices` and `values` from `starts[i]` to `stops[i]`.
 
     Unlike CSR, it can describe the leading columns of a sorted CSR matrix without a copy.
@@ -39,7 +39,7 @@ class Rows:
     values: Floats
 
     @classmethod
-    def of(cls, matrix: Any, columns: int | None = None) -> "Rows":
+    def of(cls, matrix: Any, columns: int | None = None) -> "SparseRows":
         """View a scipy CSR matrix, or its first `columns`, for which it must be sorted."""
         pointers = matrix.indptr.astype(np.int64)
         indices = matrix.indices.astype(np.int32, copy=False)
@@ -51,8 +51,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, rows: Any) -> "Rows":
-        return Rows(self.starts[rows], self.stops[rows], self.indices, self.values)
+    def __getitem__(self, rows: Any) -> "SparseRows":
+        return SparseRows(self.starts[rows], self.stops[rows], self.indices, self.values)
 
     def times(self, dense: Floats, resources: Resources) -> Floats:
         """Multiply by a dense matrix of any width."""
@@ -108,6 +108,12 @@ def combine(tall: Floats, weights: NDArray[Any], resources: Resources) -> Floats
         slices(len(tall), _ROWS_PER_TASK),
     )
     return product
+
+
+def best_rotation(source: Floats, target: Floats, resources: Resources) -> Floats:
+    """The R for which `source @ R` lies nearest to `target` (orthogonal Procrustes)."""
+    left, _, right = np.linalg.svd(inner(source, target, resources))
+    return np.asarray(left @ right)
 
 
 def subtract_combination(

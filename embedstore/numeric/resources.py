@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 DEFAULT_MEMORY_SHARE = 0.6
+"""The rest is for the file cache, on which DuckDB's speed depends, and for other programs."""
 MIN_MEMORY = 10**9
 PROGRAM_BYTES = 400 * 10**6
+"""Python with numba, scipy, Arrow and DuckDB loaded."""
 _M_MMAP_THRESHOLD = -3
 _DUCKDB_DEFAULT_SHARE = 0.8
 _owns_process = False
@@ -86,17 +88,26 @@ class Resources:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def ahead(self, items: Iterable[_Item]) -> Iterator[_Item]:
-        """Make each item on another thread, while the caller works on the one before."""
+    def ahead(self, items: Iterable[_Item], is_slow: Callable[[_Item], bool]) -> Iterator[_Item]:
+        """Make the items up to the next slow one on another thread, while the caller works."""
         if self.threads == 1:
             yield from items
             return
-        source = ([item] for item in items)
+        source = iter(items)
+
+        def take() -> list[_Item]:
+            taken = []
+            for item in source:
+                taken.append(item)
+                if is_slow(item):
+                    break
+            return taken
+
         with ThreadPoolExecutor(1) as pool:
-            coming: Future[list[_Item]] = pool.submit(next, source, [])
+            coming = pool.submit(take)
             while ready := coming.result():
-                coming = pool.submit(next, source, [])
-                yield ready.pop()
+                coming = pool.submit(take)
+                yield from ready
 
     @contextmanager
     def blas(self, threads: int | None = None) -> Iterator[None]:

@@ -4,39 +4,30 @@ One query is bound by memory traffic. The copy's rounding error has a known boun
 nearest rows are always on the list, and the caller scores those exactly.
 """
 
-import os
-
+import numkong
 import numpy as np
-import simsimd
 from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.resources import slices
-
-Floats = NDArray[np.float32]
-
-_PROCESS = os.getpid()
 
 
 class Shortlist:
-    def __init__(self, units: Floats, threads: int) -> None:
-        self._threads = min(threads, 4)
-        self._codes = np.zeros((len(units), -(-units.shape[1] // 64) * 64), np.int8)
+    def __init__(self, units: Floats) -> None:
+        codes = np.empty(units.shape, np.int8)
         self._steps = np.empty(len(units), np.float32)
         self._error = 0.0
         for rows in slices(len(units), 4096):
-            codes, self._steps[rows], errors = _rounded(units[rows])
-            self._codes[rows, : units.shape[1]] = codes
+            codes[rows], self._steps[rows], errors = _rounded(units[rows])
             self._error = max(self._error, float(errors.max()))
+        self._codes = numkong.dots_pack(codes)
 
     def candidates(self, query: Floats, k: int) -> NDArray[np.int64]:
         """Ascending rows that include the best `k` for a unit vector."""
         codes, step, error = _rounded(query)
-        padded = np.zeros((1, self._codes.shape[1]), np.int8)
-        padded[0, : len(query)] = codes
-        threads = self._threads if os.getpid() == _PROCESS else 1  # OpenMP hangs after a fork
-        products = simsimd.cdist(self._codes, padded, "dot", out_dtype="float32", threads=threads)
-        scores = np.asarray(products)[:, 0] * self._steps
+        products = numkong.dots_packed(codes.astype(np.int8)[None], self._codes)
+        scores = np.asarray(products)[0].astype(np.float32) * self._steps
         maxima = scores[: len(scores) // 64 * 64].reshape(64, -1).max(axis=0)
         floor = np.partition(maxima, -k)[-k] if k < len(maxima) else -np.inf
         bound = self._error + error * (1 + self._error) + 1e-5

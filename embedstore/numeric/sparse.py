@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, balanced_slices, slices
 
 Ids = NDArray[np.int32]
 Longs = NDArray[np.int64]
-Floats = NDArray[np.float32]
 Cells = tuple[Ids, Ids, Floats]
 """Read-only rows, columns and values."""
 

@@ -27,12 +27,12 @@ def heatmap(
         raise UsageError(f"--vectors has no effect on a map of {values}, which uses no vectors.")
     check_range("The number of words", len(words), 1, 60)
     with store.database.read() as connection:
-        words = list(dict.fromkeys(find_word(connection, word, store)[0] for word in words))
+        words = list(dict.fromkeys(find_word(connection, word, store).word for word in words))
     if values == "factors":
-        snapshot = store.vectors(vectors)
+        word_vectors = store.vectors(vectors)
         # A refresh may have turned the axes; this finds them again, in order of strength.
-        _, turn = np.linalg.eigh(snapshot.matrix.T @ snapshot.matrix)
-        cells = snapshot[words] @ turn[:, ::-1][:, :_AXES_SHOWN]
+        _, turn = np.linalg.eigh(word_vectors.matrix.T @ word_vectors.matrix)
+        cells = word_vectors[words] @ turn[:, ::-1][:, :_AXES_SHOWN]
         columns = [str(axis + 1) for axis in range(cells.shape[1])]
     else:
         cells, columns = np.full((len(words),) * 2, np.nan), words

@@ -76,10 +76,10 @@ def trajectory(
     ]
     if len(steps) < 2:
         raise UsageError(f'"{word}" occurs in fewer than two slices.')
-    snapshot = store.vectors(vectors)
+    word_vectors = store.vectors(vectors)
     others = list(dict.fromkeys(other for step in steps for other in step.neighbors or ()))[:60]
     path = np.array([step.vector for step in steps])
-    around = snapshot.units[snapshot.rows(others)]
+    around = word_vectors.units[word_vectors.rows(others)]
     # Each kind is centred apart: the word's own vectors are far closer to one another.
     axes_of_path = np.linalg.svd(path - path.mean(axis=0), full_matrices=False)[2][:2]
     points = np.concatenate(

@@ -7,11 +7,13 @@ from embedstore.settings import CountSettings, RefreshSettings
 from embedstore.settings.base import check_range
 from embedstore.storage.database import Database
 from embedstore.storage.vector_sets import require_set
+from embedstore.table import Table
 
 
 @dataclass(frozen=True)
 class SetStatus:
     name: str
+    method: str
     settings: RefreshSettings
     words: int
     dim: int
@@ -47,19 +49,23 @@ class Change:
 
 def status(database: Database) -> Status:
     with database.read() as connection:
-        documents, tokens = connection.run("refresh/corpus_size").fetchall()[0]
-        words = connection.value("SELECT count(*) FROM _store.all_words")
+        [size] = connection.records("storage/documents/size")
         sets = tuple(
-            SetStatus(name, RefreshSettings.from_json(settings), *rest)
-            for name, settings, *rest in connection.run("query/status").fetchall()
+            SetStatus(**{**row, "settings": RefreshSettings.from_json(row["settings"])})
+            for row in connection.records("storage/schema/vector_sets")
         )
-        size = database.path.stat().st_size
-        return Status(documents, tokens, words, size, connection.info().settings, sets)
+        words, settings = (
+            connection.value("SELECT count(*) FROM unigrams"),
+            connection.info().settings,
+        )
+    return Status(
+        **size, words=words, bytes=database.path.stat().st_size, settings=settings, sets=sets
+    )
 
 
-def changes(database: Database, name: str, k: int) -> list[Change]:
+def changes(database: Database, name: str, k: int) -> Table[Change]:
     check_range("k", k, 1, 2**31)
     with database.read() as connection:
         require_set(connection, name, database.name)
-        rows = connection.run("query/changes", {"name": name, "k": int(k)}).fetchall()
-    return [Change(*row) for row in rows]
+        rows = connection.records("query/changes", {"name": name, "k": int(k)})
+    return Table.of(Change, (Change(**row) for row in rows))

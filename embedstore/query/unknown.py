@@ -1,20 +1,20 @@
 """Say why a word has no vector, and what to do about it."""
 
 from embedstore.storage.connection import Connection
+from embedstore.storage.lookup import look_up
 from embedstore.storage.vector_sets import refresh_command, vector_sets
 
 _INFER = "--infer (Store.infer in Python) estimates a vector"
 
 
 def explain(connection: Connection, word: str, name: str, store: str) -> str:
-    """`word` is spelled as the corpus would spell it."""
     info, chosen = connection.info(), vector_sets(connection).get(name)
-    word = word.encode(errors="replace").decode()
-    count = connection.value("SELECT count FROM _store.all_words WHERE word = ?", [word])
+    stored = look_up(connection, word)
+    word, count = stored.word, stored.count
     refresh = refresh_command(store, name)
     if word in info.settings.stopwords:
         return f'"{word}" is a stop word. To count it, rebuild with other --stopwords.'
-    if count is None:
+    if not count:
         close = connection.run("query/spellings", {"name": name, "word": word[:200]}).fetchall()
         hint = " or ".join(f'"{other}"' for (other,) in close)
         if " " in word.strip() and not (hint or info.settings.items):

@@ -10,28 +10,29 @@ from numpy.typing import ArrayLike, NDArray
 
 from embedstore.errors import UnknownWordError, UsageError, require
 from embedstore.numeric import arrays
-from embedstore.numeric.means import averages, word_weights
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.means import means, word_weights
 from embedstore.numeric.resources import Resources, slices
 from embedstore.numeric.shortlist import Shortlist
-from embedstore.numeric.top_k import nearest_many
+from embedstore.numeric.top_k import cos_mul, nearest_many, top_k
+from embedstore.query.neighbors import Ranking, Rankings, ranking
 from embedstore.settings import CountSettings
 from embedstore.settings.base import check_choice, check_range
 from embedstore.text.tokenizer import Tokenizer
 from embedstore.text.values import as_text
 
-Floats = NDArray[np.float32]
 Term = str | int | ArrayLike
 """A word, an item or a vector."""
-Ranking = list[tuple[str, float]]
 
 _SHORTLIST_AFTER = 8
 """Single queries. By then more are likely, and the shortlist will repay its making."""
 _SHORTLIST_CELLS = 2**21
+"""A smaller matrix stays in the cache, where the exact product is as quick."""
 _QUERIES_PER_TASK = 1024
 
 
 class Vectors:
-    """A snapshot that does not change with its store. It can be pickled and shared by threads.
+    """Word vectors that do not change with their store. They can be pickled and shared by threads.
 
     Words are normalised as the corpus was, so `Paris` finds `paris`. Similarity is the cosine.
     """
@@ -107,7 +108,7 @@ class Vectors:
 
     def neighbors_many(
         self, words: Iterable[object], k: int = 10, among: Iterable[object] | None = None
-    ) -> list[Ranking]:
+    ) -> Rankings:
         """`neighbors` for each word, far faster than a loop."""
         check_range("k", k, 1)
         rows, pool = self._known_rows(words), self._pool(among)
@@ -121,13 +122,14 @@ class Vectors:
         def rankings(part: slice) -> list[Ranking]:
             found, scores = nearest_many(candidates, self.units[rows[part]], k, excluded[part])
             return [
-                [pair for pair in zip(found_words, values, strict=True) if pair[1] > -np.inf]
+                ranking(pair for pair in zip(found_words, values, strict=True) if pair[1] > -np.inf)
                 for found_words, values in zip(names[found].tolist(), scores.tolist(), strict=True)
             ]
 
         parts = slices(len(rows), min(_QUERIES_PER_TASK, len(rows) // self._resources.threads + 16))
         with self._resources.blas(1):
-            return [each for part in self._resources.map(rankings, parts) for each in part]
+            found = [each for part in self._resources.map(rankings, parts) for each in part]
+        return Rankings((self.words[row] for row in rows), found)
 
     def most_similar(
         self,
@@ -147,20 +149,19 @@ class Vectors:
         asked = {self.index(term) for term in (*toward, *away) if _is_word(term)}
         pool = self._pool(among)
         if rule == "mul":
-            near = (1 + (self.units if pool is None else self.units[pool]) @ terms.T) / 2
-            scores = near[:, : len(toward)].prod(1) / (near[:, len(toward) :].prod(1) + 1e-6)
+            cosines = terms @ (self.units if pool is None else self.units[pool]).T
+            scores = cos_mul(cosines[: len(toward)], cosines[len(toward) :])
         else:
             query = arrays.unit_rows(terms[: len(toward)].sum(0) - terms[len(toward) :].sum(0))
             if not query.any():
                 raise UsageError("The positive and negative words cancel out.")
             pool = self._likely_rows(query, k + len(asked)) if pool is None else pool
             scores = (self.units if pool is None else self.units[pool]) @ query
-        wanted = min(k + len(asked), len(scores))
-        best = np.flatnonzero(scores >= (np.partition(scores, -wanted)[-wanted] if wanted else 0))
+        best = top_k(scores, k + len(asked))
         rows = (best if pool is None else pool[best]).tolist()
         found = zip(rows, scores[best].tolist(), strict=True)
-        ranking = [(self.words[row], score) for row, score in found if row not in asked]
-        return sorted(ranking, key=lambda pair: (-pair[1], pair[0]))[:k]
+        pairs = [(self.words[row], score) for row, score in found if row not in asked]
+        return ranking(sorted(pairs, key=lambda pair: (-pair[1], pair[0]))[:k])
 
     def analogy(
         self,
@@ -205,7 +206,7 @@ class Vectors:
         tokens = Tokenizer(self.settings).tokenize_any(texts, self._resources)
         rows = np.array([self._rows.get(word, -1) for word in tokens.words.to_pylist()], np.int32)
         weights = word_weights(self.counts, weighting)
-        return averages(rows[tokens.ids], tokens.offsets, self.matrix, weights, self._resources)
+        return means(rows[tokens.ids], tokens.offsets, self.matrix, weights, self._resources)
 
     def text_vector(self, text: str, weighting: str = "frequency") -> Floats:
         """`embed` for one text, which must have a known word."""
@@ -267,7 +268,7 @@ class Vectors:
 
     @cached_property
     def _shortlist(self) -> Shortlist:
-        return Shortlist(self.units, self._resources.threads)
+        return Shortlist(self.units)
 
 
 def _is_word(term: object) -> bool:

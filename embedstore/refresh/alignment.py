@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
-from embedstore.numeric.products import Floats, combine, inner
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.products import best_rotation, combine
 from embedstore.numeric.resources import Resources
 from embedstore.numeric.top_k import nearest_many
 from embedstore.refresh.interface import Fit
@@ -68,10 +69,7 @@ def aligned(fit: Fit, previous: Fit, resources: Resources) -> Fit | None:
         return None
     anchors = shared[:: -(-len(shared) // _ANCHORS)]
     ours, theirs = fit.vectors[anchors], previous.vectors[old[anchors]]
-    left, _, right = np.linalg.svd(
-        inner(arrays.unit_rows(ours), arrays.unit_rows(theirs), resources)
-    )
-    turn = left @ right
+    turn = best_rotation(arrays.unit_rows(ours), arrays.unit_rows(theirs), resources)
     return _turned(fit, combine(fit.vectors, turn, resources), turn)
 
 

@@ -1,14 +1,20 @@
 """Read from a store what a method needs."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources
 from embedstore.numeric.sparse import Cells, general_matrix, symmetric_matrix
 from embedstore.progress import Progress
 from embedstore.refresh.interface import Corpus, Need
+from embedstore.settings.base import check_choice, check_range
+from embedstore.storage import counts, documents
 from embedstore.storage.connection import Connection
+from embedstore.storage.database import Database
 from embedstore.storage.statements import statement
 
 _CELLS_AT_ONCE = 2**18
@@ -18,20 +24,15 @@ def read_corpus(
     connection: Connection, min_count: int, need: Need, resources: Resources, progress: Progress
 ) -> Corpus:
     settings = connection.info().settings
-    connection.run("refresh/words", {"min_count": min_count})
-    kept = connection.arrow("FROM kept")
-    total = connection.value("SELECT coalesce(sum(word_total), 0)::DOUBLE FROM _store.all_words")
-    query = "SELECT context_total FROM _store.all_words WHERE count < ? ORDER BY ALL"
-    rare = connection.arrow(query, [min_count])[0]
+    table = connection.temporary("refresh/words", {"min_count": min_count})
+    kept = connection.arrow(f"FROM {table}")
+    total = counts.words(connection, "coalesce(sum(word_total), 0)::DOUBLE")[0][0].as_py()
+    rare = counts.words(connection, "context_total", f"count < {min_count:d} ORDER BY ALL")[0]
     matrix = tokens = None
     if need == "tokens":
         tokens = _read_tokens(connection, arrays.to_numpy(kept["word_id"]))
     elif len(kept):
-        value = f"pairs.weight / {settings.scale}"
-        if need == "pmi":
-            totals = f"words.word_total, contexts.context_total, {total!r}::DOUBLE"
-            value = f"_store.pmi_of(pairs.weight, {totals})"
-        cells = _read_cells(connection, value)
+        cells = _read_cells(connection, table, need == "pmi", total)
         if settings.symmetric:
             matrix = symmetric_matrix(cells, len(kept), resources)
         else:
@@ -42,20 +43,32 @@ def read_corpus(
         progress,
         kept["word"].to_pylist(),
         arrays.to_numpy(kept["count"]),
-        arrays.to_numpy(kept["word_total"]) / settings.scale,
-        arrays.to_numpy(kept["context_total"]) / settings.scale,
-        arrays.to_numpy(rare) / settings.scale,
-        total / settings.scale,
+        arrays.to_numpy(kept["word_total"]) / settings.weight_unit,
+        arrays.to_numpy(kept["context_total"]) / settings.weight_unit,
+        arrays.to_numpy(rare) / settings.weight_unit,
+        total / settings.weight_unit,
         matrix,
         tokens,
     )
 
 
-def _read_cells(connection: Connection, value: str) -> list[Cells]:
-    changed = connection.value("SELECT count(*) FROM _store.recent_pairs")
-    pairs = statement("refresh/current_pairs") if changed else "_store.pairs"
+def read_matrix(database: Database, values: Any, min_count: int) -> tuple[Any, list[str]]:
+    check_choice("values", values, ("pmi", "weight"))
+    check_range("min_count", min_count, 1)
+    with database.read() as connection:
+        corpus = read_corpus(
+            connection, int(min_count), values, database.resources, database.progress
+        )
+    return corpus.matrix if corpus.words else csr_array((0, 0)), corpus.words
+
+
+def _read_cells(connection: Connection, kept: str, as_pmi: bool, total: float) -> list[Cells]:
+    pairs, unit = counts.current_pairs(connection), connection.info().settings.weight_unit
+    query = statement(
+        "refresh/cells", pairs=pairs, kept=kept, as_pmi=as_pmi, total=total, weight_unit=unit
+    )
     connection.execute("SET preserve_insertion_order = false")
-    table = connection.arrow(statement("refresh/cells", value=value, pairs=pairs))
+    table = connection.arrow(query)
     connection.execute("RESET preserve_insertion_order")
     return [
         tuple(arrays.frozen(arrays.to_numpy(column)) for column in batch.columns)  # type: ignore[misc]
@@ -68,6 +81,5 @@ def _read_tokens(
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     positions = np.full(connection.info().next_word_id, -1, np.int32)
     positions[word_ids] = np.arange(len(word_ids))
-    query = "SELECT tokens FROM _store.all_documents WHERE token_count > 0 ORDER BY digest"
-    stored, offsets = arrays.flattened(connection.arrow(query)[0])
+    stored, offsets = arrays.flattened(documents.tokens_by_content(connection))
     return positions[arrays.to_numpy(stored)], offsets

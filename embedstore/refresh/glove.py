@@ -3,7 +3,7 @@
 import numpy as np
 
 from embedstore.numeric.least_squares import Penalty, improve
-from embedstore.numeric.products import Rows
+from embedstore.numeric.products import SparseRows
 from embedstore.numeric.sparse import transform, transform_cells, with_values
 from embedstore.refresh.interface import Corpus, Fit
 from embedstore.refresh.soft_pmi import soften
@@ -32,7 +32,10 @@ def fit(corpus: Corpus, settings: RefreshSettings, previous: Fit | None) -> Fit:
     sides = np.zeros((2, size, dim + 1), np.float32)
     sides[1, : len(factors.basis), :dim] = factors.basis[:, :dim] * np.sqrt(factors.strengths[:dim])
     sides[:, :, dim] = biases
-    cells = [Rows.of(logs), Rows.of(logs if corpus.settings.symmetric else logs.T.tocsr())]
+    cells = [
+        SparseRows.of(logs),
+        SparseRows.of(logs if corpus.settings.symmetric else logs.T.tocsr()),
+    ]
     weights = [
         np.minimum(np.exp(0.75 * (each.values - np.float32(np.log(100)))), 1) for each in cells
     ]

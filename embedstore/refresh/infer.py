@@ -6,13 +6,16 @@ import numpy as np
 
 from embedstore.errors import UnknownWordError
 from embedstore.numeric import arrays
-from embedstore.numeric.products import Floats
+from embedstore.numeric.arrays import Floats
 from embedstore.refresh import subwords
 from embedstore.refresh.interface import Fit
+from embedstore.refresh.saved import load_fit
 from embedstore.refresh.soft_pmi import soften
-from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import DEFAULT_SUBWORDS
-from embedstore.storage.connection import Connection
+from embedstore.storage.database import Database
+from embedstore.storage.lookup import look_up
+from embedstore.storage.vector_sets import require_set
+from embedstore.text.values import as_text
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,20 @@ def context_vectors(fit: Fit) -> Floats:
     return units - units.mean(axis=0)  # type: ignore[no-any-return]
 
 
-def infer(connection: Connection, word: str, fit: Fit, settings: RefreshSettings) -> Inferred:
-    """`word` is spelled as the corpus would spell it. The vector has length 1."""
-    row = connection.arrow("SELECT context, pmi FROM pmi WHERE word = ? ORDER BY context", [word])
+def infer(database: Database, name: str, asked: object) -> Inferred:
+    """The vector has length 1."""
+    with database.read() as connection:
+        word, items = look_up(connection, as_text(asked)).word, connection.info().settings.items
+        settings, fit = (
+            require_set(connection, name, database.name).settings,
+            load_fit(connection, name),
+        )
+        query = "SELECT context, pmi FROM pmi WHERE word = ? ORDER BY context"
+        row = connection.arrow(query, [word])
     contexts = context_vectors(fit)
     places = arrays.positions(row["context"].to_pylist(), fit.words[: len(contexts)])
     values = soften(arrays.to_numpy(row["pmi"]))[places >= 0]
     parts = {"contexts": arrays.unit_rows(values @ contexts[places[places >= 0]])}
-    items = connection.info().settings.items
     weight = settings.subword_weight(items)
     if weight or not (items or parts["contexts"].any()):
         units = arrays.unit_rows(fit.vectors)

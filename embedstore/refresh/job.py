@@ -24,7 +24,7 @@ from embedstore.storage.vector_sets import (
     require_free_tables,
     vector_sets,
 )
-from embedstore.storage.vectors import read_vectors, write_document_vectors
+from embedstore.storage.vector_tables import read_vectors, write_document_vectors
 
 _FOLD_SHARE = 0.25
 
@@ -44,7 +44,7 @@ class Job:
         with database.progress.task("Reading counts"), database.read() as connection:
             self._started = datetime.now(UTC).replace(tzinfo=None)
             self._info, self._old = connection.info(), vector_sets(connection).get(self._name)
-            self._documents, self._tokens = connection.run("refresh/corpus_size").fetchall()[0]
+            self._documents, self._tokens = connection.run("storage/documents/size").fetchall()[0]
             if not (self._documents or connection.value("FROM unigrams LIMIT 1")):
                 raise NoVectorsError(f"{database.name} is empty. Add documents first, with add.")
             require_free_tables(connection, self._name, self._old, settings)
@@ -108,7 +108,7 @@ class Job:
                 return "All its words were removed meanwhile. Refresh again."
             counts = self._corpus.counts[arrays.positions(fit.words, self._corpus.words)]
             saved.save_fit(connection, name, fit, counts, moves)
-            connection.run("refresh/record", record)
+            connection.run("storage/vector_sets/record", record)
             self._save_documents(connection, latest)
             settle(connection, database.resources, _FOLD_SHARE)
         return None
@@ -159,7 +159,7 @@ def _without_removed_words(
     connection: Connection, fit: Fit, moves: list[alignment.Move]
 ) -> tuple[Fit, list[alignment.Move]]:
     """A word that was erased while the vectors were computed must not come back with them."""
-    present = set(connection.arrow("SELECT word FROM _store.all_words")[0].to_pylist())
+    present = set(connection.arrow("SELECT word FROM unigrams")[0].to_pylist())
     fit = alignment.keeping(fit, np.array([word in present for word in fit.words]))
     return fit, [move for move in moves if present >= {move.word, *move.gained, *move.lost}]
 

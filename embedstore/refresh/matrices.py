@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from embedstore.counting.counts import columns, count
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
-from embedstore.numeric.sparse import Floats, Ids, transform, transform_cells
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.sparse import Ids, transform, transform_cells
 from embedstore.refresh.interface import Corpus, Fit, Method, Need
 from embedstore.refresh.svd import Axes, Matrix, factorize
 from embedstore.settings import CountSettings, RefreshSettings
@@ -93,7 +94,7 @@ def hal(corpus: Corpus, settings: RefreshSettings) -> Matrix:
     words, contexts, weights = map(np.concatenate, zip(*pairs, ([0], [size], [0]), strict=True))
     kept = (words < size) & (contexts < size)
     words, contexts = words[kept].astype(np.int32), contexts[kept].astype(np.int32)
-    values = np.tile((weights[kept] / ramp.scale).astype(np.float32), 2)
+    values = np.tile((weights[kept] / ramp.weight_unit).astype(np.float32), 2)
     places = np.r_[words, contexts], np.r_[2 * contexts, 2 * words + 1]
     return Matrix(csr_array((values, places), (size, 2 * size)), False, columns_per_word=2)
 

@@ -4,21 +4,20 @@ from embedstore.errors import EmbedstoreError
 from embedstore.numeric.resources import PROGRAM_BYTES, Resources
 from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import NEED_DOCUMENTS
+from embedstore.storage import counts
 from embedstore.storage.connection import Connection
-from embedstore.storage.statements import statement
 
 _CANDIDATE_COUNTS = (10, 20, 50, 100, 200, 500, 1000, 10_000)
 
 
 def require_memory(connection: Connection, settings: RefreshSettings, resources: Resources) -> None:
-    stored = connection.value(
-        "SELECT (SELECT count(*) FROM _store.pairs) + (SELECT count(*) FROM _store.recent_pairs)"
-    )
+    sizes = counts.sizes(connection)
+    stored = sizes.pairs + sizes.recent_pairs
     if _needed(connection, settings, settings.min_count, stored) <= resources.memory:
         return  # even if every stored pair were kept
 
     def needed(min_count: int) -> float:
-        current = statement("refresh/current_pairs")  # a pair may have many rows not yet folded
+        current = counts.current_pairs(connection)  # a pair may have many rows not yet folded
         kept = connection.run("refresh/kept_pairs", {"min_count": min_count}, pairs=current)
         return _needed(connection, settings, min_count, kept.fetchall()[0][0])
 
@@ -36,7 +35,7 @@ def require_memory(connection: Connection, settings: RefreshSettings, resources:
 
 def _needed(connection: Connection, settings: RefreshSettings, min_count: int, pairs: int) -> float:
     """Bytes at the higher of two peaks: while the matrix is built, and while it is used."""
-    query = "SELECT count(*) FILTER (count >= ?), coalesce(sum(count), 0) FROM _store.all_words"
+    query = "SELECT count(*) FILTER (count >= ?), coalesce(sum(count), 0) FROM unigrams"
     words, tokens = connection.execute(query, [min_count]).fetchall()[0]
     symmetric = connection.info().settings.symmetric
     cells = pairs * (2 if symmetric else 1)

@@ -2,10 +2,9 @@
 
 import time
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any
 
 from embedstore.settings import RefreshSettings
-from embedstore.settings.refreshing import RefreshOptions
 from embedstore.storage.database import Database
 from embedstore.storage.vector_sets import vector_sets, vector_table
 
@@ -23,9 +22,7 @@ class RefreshReport:
     notices: tuple[str, ...] = ()
 
 
-def refresh(
-    database: Database, name: str, reset_axes: bool, **options: Unpack[RefreshOptions]
-) -> RefreshReport:
+def refresh(database: Database, name: str, reset_axes: bool, **options: Any) -> RefreshReport:
     clock = time.perf_counter()
     with database.read() as connection:
         old = vector_sets(connection).get(name)

@@ -13,7 +13,7 @@ from embedstore.refresh.interface import Fit
 from embedstore.storage.connection import Connection
 from embedstore.storage.vector_sets import vector_table
 from embedstore.storage.vector_state import read_arrays, write_array
-from embedstore.storage.vectors import read_vectors, vector_column
+from embedstore.storage.vector_tables import read_vectors, vector_column
 
 
 def load_fit(connection: Connection, name: str) -> Fit:
@@ -38,7 +38,9 @@ def save_fit(
     )
     values = {"name": name, "moves": json.dumps([asdict(move) for move in moves])}
     with connection.tables(fitted=words):
-        connection.run("refresh/save", values, table=vector_table(name), dim=fit.vectors.shape[1])
+        connection.run(
+            "storage/vector_sets/save", values, table=vector_table(name), dim=fit.vectors.shape[1]
+        )
     for per_word, state in ((True, fit.word_state), (False, fit.constants)):
         for array_name, array in state.items():
             write_array(connection, name, array_name, array, per_word=per_word)

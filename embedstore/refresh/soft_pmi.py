@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.least_squares import Penalty, improve
-from embedstore.numeric.products import Floats, Rows, combine, inner
+from embedstore.numeric.products import SparseRows, best_rotation, combine, inner
 from embedstore.numeric.resources import balanced_slices
 from embedstore.numeric.sparse import transform, with_values
 from embedstore.refresh import subwords
@@ -62,7 +63,7 @@ def _refine(factors: Factors, cells: Any, corpus: Corpus) -> None:
     distance from the SVD's answer, so only the strong pairs, about one in eight, need a visit.
     """
     contexts = np.ascontiguousarray(factors.basis[:, : factors.dim])
-    strong, weights = _weighted_pairs(Rows.of(cells, len(contexts)), corpus, strong_only=True)
+    strong, weights = _weighted_pairs(SparseRows.of(cells, len(contexts)), corpus, strong_only=True)
     pulls = np.full(len(strong), _ORDINARY_WEIGHT, np.float32)
     penalty = Penalty(pulls, np.ones(factors.dim, np.float32), anchored=True)
     reached = arrays.row_norms(factors.coordinates) > 0
@@ -80,10 +81,10 @@ def _polish(factors: Factors, cells: Any, corpus: Corpus) -> Floats:
         corpus.resources,
         np.sqrt(factors.strengths[: factors.dim]).astype(np.float32),
     )
-    rows, weights = _weighted_pairs(Rows.of(cells), corpus, strong_only=False)
+    rows, weights = _weighted_pairs(SparseRows.of(cells), corpus, strong_only=False)
     sides = [(rows, weights)] * 2
     if not corpus.settings.symmetric:
-        sides[1] = Rows.of(cells.T.tocsr()), with_values(cells, weights).T.tocsr().data
+        sides[1] = SparseRows.of(cells.T.tocsr()), with_values(cells, weights).T.tocsr().data
     totals = np.sqrt([corpus.word_totals, corpus.context_totals], dtype=np.float32)
     pulls: NDArray[Any] = totals / totals.mean(axis=1, keepdims=True)
     own = factors.coordinates / roots
@@ -113,14 +114,15 @@ def _as_vectors(words: Floats, contexts: Floats, corpus: Corpus) -> Floats:
 
 def _blend(vectors: Floats, polished: Floats, corpus: Corpus) -> None:
     """Move toward the polished vectors, in place. A rare word, which they overfit, moves less."""
-    left, _, right = np.linalg.svd(inner(polished, vectors, corpus.resources))
     shares = corpus.counts / (corpus.counts + _POLISH_HALF_COUNT) * (arrays.row_norms(vectors) > 0)
-    turned = combine(polished, left @ right, corpus.resources)
+    turned = combine(polished, best_rotation(polished, vectors, corpus.resources), corpus.resources)
     vectors += (turned - vectors) * shares[:, None].astype(np.float32)
     arrays.unit_rows(vectors, out=vectors)
 
 
-def _weighted_pairs(rows: Rows, corpus: Corpus, strong_only: bool) -> tuple[Rows, Floats]:
+def _weighted_pairs(
+    rows: SparseRows, corpus: Corpus, strong_only: bool
+) -> tuple[SparseRows, Floats]:
     """The pairs to fit, and for each the weight √min(n, 100) · min(x, 4) / 2."""
     by_word = (corpus.word_totals / corpus.total).astype(np.float32)
     by_context = corpus.context_totals.astype(np.float32)
@@ -133,7 +135,7 @@ def _weighted_pairs(rows: Rows, corpus: Corpus, strong_only: bool) -> tuple[Rows
     parts = corpus.resources.map(choose, balanced_slices(rows.stops - rows.starts, _CELLS_PER_TASK))
     lengths, indices, values, weights = map(np.concatenate, zip(*parts, strict=True))
     pointers = arrays.offsets_of(lengths)
-    return Rows(pointers[:-1], pointers[1:], indices, values), weights
+    return SparseRows(pointers[:-1], pointers[1:], indices, values), weights
 
 
 @kernel

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.kernels import summing_kernel
-from embedstore.numeric.products import LANES, Floats, Rows, as_panel, empty_panel
+from embedstore.numeric.products import LANES, SparseRows, as_panel, empty_panel
 from embedstore.numeric.resources import Resources, slices
 
 RIDGE = 4.0
@@ -94,7 +95,7 @@ class _Ridge:
     """Ridge regression in its dual form, which has a row per word and none per n-gram."""
 
     def __init__(self, grams: Any) -> None:
-        self._by_word, self._by_gram = Rows.of(grams), Rows.of(grams.T.tocsr())
+        self._by_word, self._by_gram = SparseRows.of(grams), SparseRows.of(grams.T.tocsr())
 
     def solve(self, targets: Floats) -> tuple[Floats, Floats]:
         """(G Gᵀ + λ)⁻¹ targets and the residual, by conjugate gradients on the whole panel."""

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from embedstore.errors import NoVectorsError
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.lanczos import Doubles, Problem, solve_exact, solve_fast
-from embedstore.numeric.products import LANES, Floats, Rows
+from embedstore.numeric.products import LANES, SparseRows
 from embedstore.refresh.interface import Corpus, Fit
 from embedstore.settings import RefreshSettings
 
@@ -125,14 +126,14 @@ class _Block:
         self._matrix, self._resources = matrix, corpus.resources
         per_word = matrix.columns_per_word
         self._columns = size * per_word if per_word else matrix.cells.shape[1]
-        self._rows = Rows.of(matrix.cells, self._columns)
+        self._rows = SparseRows.of(matrix.cells, self._columns)
         self._means = None if matrix.means is None else matrix.means[: self._columns]
 
     @cached_property
-    def _transposed(self) -> Rows:
+    def _transposed(self) -> SparseRows:
         if self._matrix.symmetric:
             return self._rows[: self.size]
-        return Rows.of(self._matrix.cells[: self.size, : self._columns].T.tocsr())
+        return SparseRows.of(self._matrix.cells[: self.size, : self._columns].T.tocsr())
 
     def times(self, dense: Floats, rows: slice | None = None) -> Floats:
         product = self._rows[rows or slice(self.size)].times(dense, self._resources)

@@ -1,12 +1,29 @@
-"""What both kinds of settings share: JSON, comparison and the checks on single values."""
+"""What all settings share: options' descriptions, JSON, and the checks on single values."""
 
 import json
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Self
 
 from embedstore.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Option:
+    """How users give a setting. The commands and the reference are made from these."""
+
+    help: str
+    metavar: str | None = None
+    flags: str | None = None
+    """If they are not just the name with dashes."""
+    kind: Any = None
+    """The type on the command line, if it is not the field's."""
+
+
+def option(default: Any, help: str, metavar: str | None = None, **details: Any) -> Any:
+    """A field that users can set."""
+    return field(default=default, metadata={"option": Option(help, metavar, **details)})
 
 
 @dataclass(frozen=True)
@@ -15,12 +32,28 @@ class Settings:
 
     def __post_init__(self) -> None:
         """Turn numpy's scalars, as a parameter search gives them, into Python's."""
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for each in fields(self):
+            value = getattr(self, each.name)
             value = value.item() if hasattr(value, "item") else value
-            if field.type is bool and value not in (True, False):
-                raise UsageError(f"{field.name} must be True or False, not {value!r}.")
-            object.__setattr__(self, field.name, value)
+            if each.type is bool and value not in (True, False):
+                raise UsageError(f"{each.name} must be True or False, not {value!r}.")
+            object.__setattr__(self, each.name, value)
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        """By the keywords that Python takes."""
+        described = [(each, each.metadata["option"]) for each in fields(cls) if each.metadata]
+        return {
+            each.name: Option(how.help, how.metavar, how.flags, how.kind or each.type)
+            for each, how in described
+        }
+
+    @classmethod
+    def given(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """A user's keywords, without those that are None."""
+        if unknown := options.keys() - cls.options().keys():
+            raise UsageError(f"Unknown option: {', '.join(sorted(unknown))}.")
+        return {name: value for name, value in options.items() if value is not None}
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False)

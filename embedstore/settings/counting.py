@@ -1,17 +1,11 @@
 """The settings that shape a store's counts."""
 
 import math
-import os
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Literal, Self, TypedDict, Unpack
+from typing import Any, Self
 
-from embedstore.errors import InputError, UsageError
-from embedstore.settings.base import Settings, check_choice, check_range
-from embedstore.text.decoding import read_lines
-from embedstore.text.patterns import for_all_alphabets
-from embedstore.text.stopwords import ENGLISH
+from embedstore.errors import UsageError
+from embedstore.settings.base import Option, Settings, check_choice, check_range, option
 
 WEIGHTINGS = ("harmonic", "ramp", "flat")
 TOKENIZERS = ("words", "whitespace", "icu")
@@ -27,40 +21,26 @@ MAX_ITEM_LENGTH = 1000
 
 _LISTS = ("stopwords", "phrases")
 _MAX_EXACT_DISTANCE = 22
-_BASKET_SCALE = 720_720 * 2**12
-
-
-class CountOptions(TypedDict, total=False):
-    """The keywords of `Store.create` and `Store.rebuild`. None leaves a setting as it is."""
-
-    window: int | Literal["document"] | None
-    left: int | None
-    right: int | None
-    weighting: str | None
-    items: bool | None
-    tokenizer: str | None
-    pattern: str | None
-    keep_case: bool | None
-    stopwords: str | os.PathLike[str] | Iterable[str] | None
-    phrases: Iterable[str] | None
+"""A larger unit would keep farther weights exact, and overflow sooner."""
+_BASKET_UNIT = 720_720 * 2**12
+"""Divisible by 1 to 16, so that common baskets are exact, and large enough to round the rest."""
 
 
 @dataclass(frozen=True)
 class CountSettings(Settings):
     """How documents become tokens, and tokens become weighted pairs."""
 
-    left: int = DEFAULT_WINDOW
-    right: int = DEFAULT_WINDOW
+    left: int = option(DEFAULT_WINDOW, "The window on the left alone.")
+    right: int = option(DEFAULT_WINDOW, "The window on the right alone.")
     baskets: bool = False
     """Whether the window is the whole document, taken as a set. `left` and `right` are then 0."""
-    weighting: str = "harmonic"
-    items: bool = False
-    tokenizer: str = "words"
-    pattern: str = ""
-    """An RE2 expression that matches one token. It takes the place of `tokenizer`."""
-    keep_case: bool = False
-    stopwords: tuple[str, ...] = ()
-    phrases: tuple[str, ...] = ()
+    weighting: str = option("harmonic", "How distance counts.", "|".join(WEIGHTINGS))
+    items: bool = option(False, "Hold verbatim items, in baskets, instead of text.")
+    tokenizer: str = option("words", "How text is cut up.", "|".join(TOKENIZERS))
+    pattern: str = option("", "An RE2 expression that matches one token.", "REGEX")
+    keep_case: bool = option(False, "Whether capitals stay.", flags="--keep-case/--lower-case")
+    stopwords: tuple[str, ...] = option((), "Words to leave out.", "english|none|FILE", kind=str)
+    phrases: tuple[str, ...] = option((), "Runs of words that count as one token.")
     lists_ignore_case: bool = False
     """Whether stop words and phrases match in any case although case is kept. They do if they come
     from a time when it was not, since they were lower-cased then."""
@@ -78,16 +58,20 @@ class CountSettings(Settings):
         if self.items and self.phrases:
             raise UsageError("Items are stored exactly as given, so they cannot form phrases.")
 
-    def changed(self, **options: Unpack[CountOptions]) -> Self:
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        window = Option("Words on each side; 5 in a new store.", "N|document", kind=str)
+        return {"window": window, **super().options()}
+
+    def changed(self, **options: Any) -> Self:
         """Apply a user's options. Items default to verbatim tokens in baskets."""
-        if unknown := options.keys() - CountOptions.__annotations__.keys():
-            raise UsageError(f"Unknown setting: {', '.join(sorted(unknown))}.")
-        given = {name: value for name, value in options.items() if value is not None}
+        given = self.given(options)
         if given.get("items") and not self.items:
             ordered = {"window", "left", "right"} & given.keys()
             defaults = {} if ordered else {"window": "document"}
             given = {"tokenizer": "whitespace", "keep_case": True, **defaults, **given}
         window = given.pop("window", None)
+        window = int(window) if isinstance(window, str) and window.isdecimal() else window
         sided = "left" in given or "right" in given
         if window == "document":
             if sided:
@@ -99,8 +83,6 @@ class CountSettings(Settings):
             given = {"baskets": False, "left": window, "right": window, **given}
         if "tokenizer" in given:
             given.setdefault("pattern", "")
-        if pattern := options.get("pattern"):
-            given["pattern"] = for_all_alphabets(pattern)
         if (
             given.get("baskets", self.baskets)
             and given.get("weighting", self.weighting) != self.weighting
@@ -111,25 +93,21 @@ class CountSettings(Settings):
             given.get("keep_case", self.keep_case)
             and (self.lists_ignore_case or (carried_over and not self.keep_case))
         )
-        if (stopwords := options.get("stopwords")) is not None:
-            given["stopwords"] = _read_stopwords(stopwords)
-        if (phrases := options.get("phrases")) is not None:
-            given["phrases"] = tuple(sorted({phrases} if isinstance(phrases, str) else {*phrases}))
-        return replace(self, **given)  # type: ignore[arg-type]
+        return replace(self, **given)
 
     @property
     def symmetric(self) -> bool:
         return self.left == self.right
 
     @property
-    def scale(self) -> int:
+    def weight_unit(self) -> int:
         """The integer that stands for a weight of 1.
 
         Window weights are exact multiples, but for harmonic ones past a distance of 22. Those,
         and the weights of some basket sizes, are rounded to the nearest integer.
         """
         if self.baskets:
-            return _BASKET_SCALE
+            return _BASKET_UNIT
         if self.weighting == "ramp":
             return math.lcm(self.left or 1, self.right or 1)
         if self.weighting == "harmonic":
@@ -140,9 +118,9 @@ class CountSettings(Settings):
         """The fixed-point weights at distances 1 to `window`, on one side of a word."""
         distances = range(1, window + 1)
         if self.weighting == "ramp":
-            return [self.scale * (window - distance + 1) // window for distance in distances]
+            return [self.weight_unit * (window - distance + 1) // window for distance in distances]
         if self.weighting == "harmonic":
-            return [round(self.scale / distance) for distance in distances]
+            return [round(self.weight_unit / distance) for distance in distances]
         return [1] * window
 
     def describe_window(self) -> str:
@@ -150,15 +128,3 @@ class CountSettings(Settings):
             return "the whole document"
         sides = self.left if self.symmetric else f"{self.left} left, {self.right} right"
         return f"{sides}, {self.weighting}"
-
-
-def _read_stopwords(source: str | os.PathLike[str] | Iterable[str]) -> tuple[str, ...]:
-    if source == "english":
-        return ENGLISH
-    if source == "none":
-        return ()
-    if isinstance(source, str | os.PathLike):
-        if not Path(source).is_file():
-            raise InputError(f"Stop words must be english, none or a file; {source} is not a file.")
-        source = read_lines(source)
-    return tuple(sorted({str(word) for word in source}))

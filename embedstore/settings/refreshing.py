@@ -1,10 +1,10 @@
 """The settings that a set of vectors is computed with, and remembers."""
 
 from dataclasses import dataclass, replace
-from typing import Self, TypedDict, Unpack
+from typing import Any, Self
 
 from embedstore.errors import UsageError
-from embedstore.settings.base import Settings, check_choice, check_number, check_range
+from embedstore.settings.base import Settings, check_choice, check_number, check_range, option
 
 METHODS = (
     *("soft-pmi", "pmi", "ppmi", "counts", "hal", "coals", "hellinger", "lsa", "glove"),
@@ -27,40 +27,27 @@ _ONLY_FOR = {
 }
 
 
-class RefreshOptions(TypedDict, total=False):
-    """The settings that `Store.refresh` takes as keywords. None keeps the remembered value."""
-
-    dim: int | None
-    min_count: int | None
-    method: str | None
-    solver: str | None
-    basis_words: int | None
-    subwords: float | None
-    polish: bool | None
-    shift: float | None
-    smoothing: float | None
-    scale: str | None
-    documents: bool | None
-
-
 @dataclass(frozen=True)
 class RefreshSettings(Settings):
-    dim: int = 300
-    min_count: int = 5
-    method: str = "soft-pmi"
-    solver: str = "fast"
-    basis_words: int = 30_000
-    """The axes come from this many of the most frequent words; all words are projected on them."""
-    subwords: float | None = None
-    """The weight of what a word's spelling predicts. None means 2 for text and 0 for items."""
-    polish: bool = False
-    shift: float = 1.0
-    """The k of PMI - ln k."""
-    smoothing: float = 1.0
-    """The power to which context totals are raised."""
-    scale: str = "none"
-    documents: bool = False
-    """Whether each refresh also writes a table of document vectors."""
+    dim: int = option(300, "Dimensions; 300 at first.")
+    min_count: int = option(5, "Rarer words get no vector; 5 at first.")
+    method: str = option("soft-pmi", f"One of {', '.join(METHODS)}.", "NAME")
+    solver: str = option("fast", "exact is scipy's.", "|".join(SOLVERS))
+    basis_words: int = option(
+        30_000, "The most frequent words that give the axes; 30,000 at first."
+    )
+    subwords: float | None = option(
+        None, "soft-pmi: the weight of spelling; 2 for text, 0 for items."
+    )
+    polish: bool = option(
+        False, "soft-pmi: take longer, for better analogies.", flags="--polish/--no-polish"
+    )
+    shift: float = option(1.0, "ppmi: the k of PMI - ln k.")
+    smoothing: float = option(1.0, "ppmi: the power of context totals, such as 0.75.")
+    scale: str = option("none", "counts: how they are scaled.", "|".join(SCALES))
+    documents: bool = option(
+        False, "Keep a table of document vectors.", flags="--documents/--no-documents"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,11 +61,9 @@ class RefreshSettings(Settings):
         check_number("shift", self.shift, 0.01, 1000)
         check_number("smoothing", self.smoothing, 0, 1)
 
-    def changed(self, **options: Unpack[RefreshOptions]) -> Self:
+    def changed(self, **options: Any) -> Self:
         """Apply a user's options. Another method forgets those of the old one."""
-        if unknown := options.keys() - RefreshOptions.__annotations__.keys():
-            raise UsageError(f"Unknown setting: {', '.join(sorted(unknown))}.")
-        given = {name: value for name, value in options.items() if value is not None}
+        given = self.given(options)
         method = given.get("method", self.method)
         check_choice("method", method, METHODS)
         for name, owner in _ONLY_FOR.items():
@@ -91,7 +76,7 @@ class RefreshSettings(Settings):
             for name in ("solver", "basis_words"):
                 if given.get(name, getattr(self, name)) != getattr(self, name):
                     raise UsageError(f"{name} is a setting of an SVD, and {method} has none.")
-        return replace(self, **given)  # type: ignore[arg-type]
+        return replace(self, **given)
 
     def subword_weight(self, items: bool) -> float:
         if self.subwords is None:

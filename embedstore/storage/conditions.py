@@ -15,6 +15,7 @@ import duckdb
 from embedstore.errors import QueryError
 from embedstore.storage import metadata
 from embedstore.storage.connection import Connection
+from embedstore.storage.documents import Selection
 from embedstore.storage.metadata import Key
 from embedstore.storage.statements import identifier, literal
 
@@ -33,8 +34,8 @@ _TEXT_FUNCTIONS = re.compile(
 )
 
 
-def select_documents(connection: Connection, where: str | None, label: str = "NULL") -> None:
-    """Fill the temporary table `selected(id, label)` with the documents that meet `where`.
+def select_documents(connection: Connection, where: str | None, label: str = "NULL") -> Selection:
+    """The documents that meet `where`. Their table has a column `label` too.
 
     Both arguments are SQL expressions. A key that is also a document's own column, such as
     `source`, must be written `meta.source` or `documents.source`.
@@ -43,11 +44,14 @@ def select_documents(connection: Connection, where: str | None, label: str = "NU
     try:
         where, label = binder.bound("true" if where is None else where), binder.bound(label)
         columns = "".join(f", {sql} AS {identifier(name)}" for name, sql in binder.columns.items())
-        connection.run("storage/documents/select", columns=columns, where=where, label=label)
+        table = connection.temporary(
+            "storage/documents/select", columns=columns, where=where, label=label
+        )
     except (duckdb.BinderException, duckdb.ParserException, duckdb.DataError) as error:
         cause = str(error).split("\n\nLINE")[0].split("\nCandidate")[0]
         doubts = [_why_text(key) for key in binder.used.values() if key.doubt]
         raise QueryError("\n".join([cause, *doubts, binder.listing()])) from error
+    return Selection(table)
 
 
 class _Binder:
@@ -205,10 +209,8 @@ class _Binder:
                 node["literal"] = {"kind": "STRING", "text": number}
 
     def _find(self, query: str, value: str, given: str) -> str | None:
-        rows = self._connection.run(
-            f"storage/metadata/{query}", {"given": given}, value=value
-        ).fetchall()
-        return rows[0][0] if rows else None
+        row = self._connection.first(f"storage/metadata/{query}", {"given": given}, value=value)
+        return row[0] if row else None
 
     def _is_written(self, key: Key, text: str) -> bool:
         query = f"SELECT true FROM _store.all_documents WHERE {key.trimmed} = {literal(text)}"

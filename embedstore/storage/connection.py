@@ -1,8 +1,9 @@
 """An open DuckDB connection that runs the files in sql/, and DuckDB's errors made ours."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 from uuid import UUID
 
@@ -13,6 +14,8 @@ from embedstore.numeric.resources import Resources
 from embedstore.settings import CountSettings
 from embedstore.storage.statements import statement
 
+Values = Mapping[str, Any] | None
+
 SAFE_CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -22,6 +25,7 @@ SAFE_CONFIG: dict[str, Any] = {
     "disabled_compression_methods": "alp,alprd",  # these slow vectors down to save a tenth
 }
 _DUCKDB_MEMORY_SHARE = 0.25
+"""DuckDB can spill to disk, and our arrays cannot, so they get the rest."""
 _DUCKDB_LEAST_MEMORY = 256 * 10**6
 
 
@@ -53,6 +57,7 @@ class Connection:
 
     def __init__(self, raw: duckdb.DuckDBPyConnection) -> None:
         self.raw = raw
+        self._numbers = count(1)
         self.format_version = 0
         """Of the store, once checked. A store that is only read keeps its older format."""
         self.signature: object = None
@@ -67,14 +72,33 @@ class Connection:
         return self.raw.execute(sql, values)
 
     def run(
-        self, name: str, values: Mapping[str, Any] | None = None, /, **fragments: object
+        self, name: str, values: Values = None, /, **fragments: object
     ) -> duckdb.DuckDBPyConnection:
         """Run the statements of `sql/<name>.sql`, and return the last one's result.
 
         `values` are bound to its `$parameters`, and `fragments` fill its `{placeholders}`.
         """
+        return self._run(name, statement(name, **fragments), values)
+
+    def first(self, name: str, values: Values = None, /, **fragments: object) -> Any:
+        """The first row that `run` gives, or None."""
+        return next(iter(self.run(name, values, **fragments).fetchall()), None)
+
+    def records(
+        self, name: str, values: Values = None, /, **fragments: object
+    ) -> list[dict[str, Any]]:
+        """The rows that `run` gives, by their columns' names."""
+        return _as_records(self.run(name, values, **fragments))
+
+    def temporary(self, name: str, values: Values = None, /, **fragments: object) -> str:
+        """Keep the result of a file's query in a new temporary table, and return its name."""
+        table = f"{name.rpartition('/')[2]}_{next(self._numbers)}"
+        self._run(name, f"CREATE TEMP TABLE {table} AS\n{statement(name, **fragments)}", values)
+        return table
+
+    def _run(self, name: str, sql: str, values: Values) -> duckdb.DuckDBPyConnection:
         try:
-            for step in self.raw.extract_statements(statement(name, **fragments)):
+            for step in self.raw.extract_statements(sql):
                 bound = {key: (values or {})[key] for key in step.named_parameters}
                 self.raw.execute(step, bound or None)
         except duckdb.Error as error:
@@ -82,10 +106,13 @@ class Connection:
             raise
         return self.raw
 
+    def column(self, sql: str, values: Any = None) -> list[Any]:
+        """The first column of a query."""
+        return [row[0] for row in self.raw.execute(sql, values).fetchall()]
+
     def value(self, sql: str, values: Any = None) -> Any:
         """The first column of a query's first row, or None if it has no rows."""
-        rows = self.raw.execute(sql, values).fetchall()
-        return rows[0][0] if rows else None
+        return next(iter(self.column(sql, values)), None)
 
     def arrow(self, sql: str, values: Any = None) -> Any:
         """A query's whole result as an Arrow table."""
@@ -108,20 +135,15 @@ class Connection:
             with self.tables(inserted_rows=rows):
                 self.raw.execute(f"INSERT INTO {table} BY NAME FROM inserted_rows")
 
-    def clear(self, table: str) -> None:
-        self.raw.execute(f"DELETE FROM {table}")
-
     def info(self) -> Info:
-        query = "SELECT * EXCLUDE (format_version) FROM _store.info"
-        settings, *rest = self.raw.execute(query).fetchall()[0]
-        return Info(CountSettings.from_json(settings), *rest)
+        [row] = _as_records(self.raw.execute("FROM _store.info"))
+        del row["format_version"]
+        return Info(**{**row, "settings": CountSettings.from_json(row["settings"])})
 
 
-@contextmanager
-def in_memory() -> Iterator[Connection]:
-    """A connection to a new, empty database."""
-    with translated_errors(), closing(duckdb.connect(config=SAFE_CONFIG)) as raw:
-        yield Connection(raw)
+def _as_records(result: duckdb.DuckDBPyConnection) -> list[dict[str, Any]]:
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 @contextmanager

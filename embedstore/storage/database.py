@@ -17,7 +17,7 @@ from embedstore.settings import CountSettings
 from embedstore.storage import instances, schema
 from embedstore.storage.connection import Connection, translated_errors
 from embedstore.storage.instances import Files
-from embedstore.storage.locks import RETRY_SECONDS, Patience, is_conflict, writer_lock
+from embedstore.storage.locks import RETRY_SECONDS, Deadline, is_conflict, writer_lock
 from embedstore.storage.queue import Turn
 from embedstore.storage.workspace import publish, workspace
 
@@ -125,25 +125,25 @@ class Database:
         self._accepted = self.signature()
 
     @contextmanager
-    def create(self, settings: CountSettings) -> Iterator[Connection]:
+    def create(self, settings: CountSettings, macros: str) -> Iterator[Connection]:
         """Build a new store out of sight, and move it into place if the block succeeds."""
         self._refuse_existing()
         with self.errors(), workspace(self.path) as folder:
             built = folder / "store.duckdb"
             with instances.writing(built, self.resources, logged=False) as connection:
                 connection.execute("BEGIN")
-                schema.create_schema(connection, settings)
+                schema.create_schema(connection, settings, macros)
                 yield connection
                 connection.execute("COMMIT; CHECKPOINT")
-            with writer_lock(self.path, self.patience().pause):
+            with writer_lock(self.path, self.deadline().pause):
                 self._refuse_existing()
                 self.log_path.unlink(missing_ok=True)  # of a deleted store; it would be replayed
                 publish(built, self.path)
         self._accepted = self.signature()
 
-    def patience(self, other: Path | None = None) -> Patience:
+    def deadline(self, other: Path | None = None) -> Deadline:
         """The time allowed for getting at this file, or at another on its behalf."""
-        return Patience(other or Path(self.name), self.wait, self.progress)
+        return Deadline(other or Path(self.name), self.wait, self.progress)
 
     @property
     def log_path(self) -> Path:
@@ -184,7 +184,7 @@ class Database:
 
     @contextmanager
     def _turn(self, *, writes: bool, queue: bool = True) -> Iterator[Turn]:
-        with closing(Turn(self.path, self.patience(), writes=writes)) as turn:
+        with closing(Turn(self.path, self.deadline(), writes=writes)) as turn:
             if queue and not _held.count:
                 turn.wait()
             yield turn
@@ -211,7 +211,7 @@ class Database:
                     in_process = isinstance(error, duckdb.ResourceInUseException)
                     if not in_process or instances.is_open(self.path):
                         last_excused = time.monotonic()
-                    elif turn.patience.is_over or (
+                    elif turn.deadline.is_over or (
                         time.monotonic() - last_excused > _OWN_CONNECTION_SECONDS
                     ):
                         raise LockedError(

@@ -23,7 +23,7 @@ _QUIET_SECONDS = 0.3
 _CONFLICTS = ("Could not set lock", "different configuration", "File is already open in")
 
 
-class Patience:
+class Deadline:
     """One caller's allowance of time to wait for a file."""
 
     def __init__(self, path: Path, seconds: float, progress: Progress) -> None:

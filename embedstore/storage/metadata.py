@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from embedstore.storage.connection import Connection
-from embedstore.storage.statements import identifier, json_pointer
+from embedstore.storage.statements import json_pointer
 
 Kinds = Counter[tuple[str, str]]
 """Documents by key and kind. sql/storage/metadata/kinds.sql defines the kinds."""
@@ -114,13 +114,9 @@ class Key:
         if not self.has_written_dates:
             return f"{value}::{self.type}"
         connection.run("storage/metadata/dates")
-        table, day_first = identifier(f"dates of {self.name}"), "day-first" in self.families
-        connection.run(
-            "storage/metadata/read_dates",
-            table=table,
-            value=value,
-            type=self.type,
-            day_first=day_first,
+        day_first = "day-first" in self.families
+        table = connection.temporary(
+            "storage/metadata/read_dates", value=value, type=self.type, day_first=day_first
         )
         return f"(SELECT _date FROM {table} WHERE _written = {value})"
 
@@ -154,12 +150,10 @@ def keys(connection: Connection) -> dict[str, Key]:
 
 def record_change(connection: Connection, rows: str) -> None:
     """Count in the rows of a query: each one's `metadata`, and 1 or -1 as `documents`."""
-    _count(connection, rows)
-    connection.run("storage/metadata/add_kinds")
+    connection.run("storage/metadata/add_kinds", counted=_count(connection, rows))
 
 
-def recount(connection: Connection) -> None:
-    connection.clear("_store.metadata_kinds")
+def count_all(connection: Connection) -> None:
     record_change(connection, _ALL_DOCUMENTS)
 
 
@@ -175,16 +169,16 @@ def _stored_kinds(connection: Connection) -> Kinds:
 
 
 def _counted_kinds(connection: Connection) -> Kinds:
-    _count(connection, _ALL_DOCUMENTS)
-    return _read(connection, "counted_kinds")
+    return _read(connection, _count(connection, _ALL_DOCUMENTS))
 
 
-def _count(connection: Connection, rows: str) -> None:
-    """Fill the temporary table `counted_kinds`."""
-    [(has_unsettled,)] = connection.run("storage/metadata/kinds", rows=rows).fetchall()
-    if has_unsettled:
+def _count(connection: Connection, rows: str) -> str:
+    """A temporary table of `key`, `kind` and `documents`."""
+    counted = connection.temporary("storage/metadata/kinds", rows=rows)
+    if connection.value(f"SELECT count(unsettled) FROM {counted}"):
         connection.run("storage/metadata/dates")
-        connection.run("storage/metadata/written_kinds")
+        connection.run("storage/metadata/written_kinds", counted=counted)
+    return counted
 
 
 def _read(connection: Connection, table: str) -> Kinds:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
-from embedstore.storage.locks import Patience, beside
+from embedstore.storage.locks import Deadline, beside
 
 _ABANDONED_SECONDS = 2.0
 """A ticket not renewed for this long is a killed process's. Until then it holds others up."""
@@ -28,25 +28,25 @@ class _Ticket(NamedTuple):
 class Turn:
     """One caller's place in the queue. Closing it gives the place up."""
 
-    def __init__(self, store: Path, patience: Patience, *, writes: bool) -> None:
-        self.patience = patience
+    def __init__(self, store: Path, deadline: Deadline, *, writes: bool) -> None:
+        self.deadline = deadline
         self._folder = beside(store, "queue")
         self._ticket = _Ticket(time.time_ns(), writes)
         self._file: Path | None = None
 
     def wait(self) -> None:
-        """Let those ahead go first, for as long as patience lasts."""
+        """Let those ahead go first, until the deadline."""
         if self._ticket.writes:
-            while not self.patience.is_over and any(t < self._ticket for t in self._tickets()):
+            while not self.deadline.is_over and any(t < self._ticket for t in self._tickets()):
                 self._keep_place()
-                self.patience.sleep()
+                self.deadline.sleep()
         elif writers := [ticket for ticket in self._tickets() if ticket.writes]:
             self._wait_to_read(min(writers))
 
     def pause(self, seconds: float = 0.02) -> None:
-        """Keep the place while sleeping a moment. Raises `LockedError` once patience is over."""
+        """Keep the place while sleeping a moment. Past the deadline, raise `LockedError`."""
         self._keep_place()
-        self.patience.pause(seconds)
+        self.deadline.pause(seconds)
 
     def close(self) -> None:
         if self._file is not None:
@@ -70,19 +70,19 @@ class Turn:
         They join the queue only once its first writer is in. Until then earlier reads are in
         flight, and the writers who come meanwhile are waiting for those already.
         """
-        while not self.patience.is_over:
+        while not self.deadline.is_over:
             tickets = self._tickets()
             if first_writer not in tickets or not all(ticket.writes for ticket in tickets):
                 break
-            self.patience.sleep()
+            self.deadline.sleep()
         place = self._ticket = _Ticket(time.time_ns(), writes=False)
-        while not self.patience.is_over:
+        while not self.deadline.is_over:
             tickets = self._tickets()
             place = min([place, *(ticket for ticket in tickets if not ticket.writes)])
             if not any(ticket < place for ticket in tickets):
                 break
             self._keep_place()
-            self.patience.sleep()
+            self.deadline.sleep()
 
     def _tickets(self) -> list[_Ticket]:
         tickets = []

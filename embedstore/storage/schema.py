@@ -9,29 +9,31 @@ from embedstore.settings import CountSettings
 from embedstore.storage import metadata
 from embedstore.storage.connection import Connection
 from embedstore.storage.statements import statement
-from embedstore.text.macros import tokenizer_macros
+from embedstore.storage.vector_sets import document_tables
 
 FORMAT_VERSION = 2
-"""Version n is reached from n - 1 by `sql/migrations/<n>.sql`."""
+"""Version n is reached from n - 1 by `sql/storage/migrations/<n>.sql`."""
 
 
-def create_schema(connection: Connection, settings: CountSettings) -> None:
+def create_schema(connection: Connection, settings: CountSettings, macros: str) -> None:
+    """`macros` is the SQL that defines the tokeniser."""
     connection.run(
         "storage/schema/tables",
         {"version": FORMAT_VERSION, "settings": settings.to_json()},
         document_columns=statement("storage/schema/document_columns"),
     )
     connection.format_version = FORMAT_VERSION
-    apply_settings(connection, settings)
+    _apply_settings(connection, settings, macros)
 
 
-def apply_settings(connection: Connection, settings: CountSettings) -> None:
-    """Record the settings, and create the views and macros that depend on them."""
-    connection.execute("UPDATE _store.info SET settings = ?", [settings.to_json()])
-    connection.run("storage/schema/pmi")
-    connection.run("storage/schema/counts", symmetric=settings.symmetric, scale=settings.scale)
-    connection.execute(tokenizer_macros(settings))
-    connection.run("storage/schema/macros")
+def start_over(connection: Connection, settings: CountSettings, macros: str) -> None:
+    """Empty the store of documents and counts. Word vectors and users' tables stay."""
+    connection.run(
+        "storage/schema/start_over", columns=statement("storage/schema/document_columns")
+    )
+    for table in document_tables(connection):
+        connection.execute(f"DELETE FROM {table}")
+    _apply_settings(connection, settings, macros)
 
 
 def format_version(connection: Connection, path: Path) -> int:
@@ -58,5 +60,22 @@ def migrate(connection: Connection) -> None:
         connection.run(f"storage/migrations/{step}")
     connection.execute("UPDATE _store.info SET format_version = ?", [FORMAT_VERSION])
     connection.format_version = FORMAT_VERSION
-    apply_settings(connection, connection.info().settings)
-    metadata.recount(connection)
+    _create_views(connection, connection.info().settings)
+    metadata.count_all(connection)
+
+
+def _apply_settings(connection: Connection, settings: CountSettings, macros: str) -> None:
+    connection.execute("UPDATE _store.info SET settings = ?", [settings.to_json()])
+    connection.execute(macros)
+    _create_views(connection, settings)
+
+
+def _create_views(connection: Connection, settings: CountSettings) -> None:
+    connection.run("storage/schema/pmi")
+    connection.run(
+        "storage/schema/counts", symmetric=settings.symmetric, weight_unit=settings.weight_unit
+    )
+    connection.run("storage/schema/macros")
+    # A store of format 1 may have a table of the user's by this name.
+    sets = statement("storage/schema/vector_sets")
+    connection.execute(f"CREATE VIEW IF NOT EXISTS vector_sets AS\n{sets}")

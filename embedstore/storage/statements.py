@@ -16,6 +16,11 @@ def statement(name: str, /, **fragments: object) -> str:
     return re.sub(r"(?<!\\[pPx])\{([a-z_]+)\}", lambda match: str(fragments[match[1]]), _read(name))
 
 
+def private(name: str) -> str:
+    """A macro of the store's own, which users do not see."""
+    return f"_store.{name}"
+
+
 def identifier(name: str) -> str:
     return '"' + _without_nul(name).replace('"', '""') + '"'
 

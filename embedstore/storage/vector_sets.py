@@ -1,4 +1,4 @@
-"""The names and records of a store's sets of vectors."""
+"""The owner of the sets of vectors. What needs numpy is in vector_tables.py."""
 
 import re
 import shlex
@@ -50,11 +50,22 @@ def vector_table(name: str) -> str:
 
 def vector_sets(connection: Connection) -> dict[str, VectorSet]:
     """Every set that has been refreshed, by name."""
-    rows = connection.execute("FROM _store.vector_sets ORDER BY name").fetchall()
     return {
-        name: VectorSet(name, stamp, RefreshSettings.from_json(settings), *rest)
-        for name, stamp, settings, *rest in rows
+        row["name"]: VectorSet(**{**row, "settings": RefreshSettings.from_json(row["settings"])})
+        for row in connection.records("storage/vector_sets/list")
     }
+
+
+def drop_set(connection: Connection, chosen: VectorSet) -> None:
+    if chosen.settings.documents:
+        connection.execute(f"DROP TABLE IF EXISTS {document_table(chosen.name)}")
+    connection.run(
+        "storage/vector_sets/drop", {"name": chosen.name}, table=vector_table(chosen.name)
+    )
+
+
+def renew_stamps(connection: Connection) -> None:
+    connection.execute("UPDATE _store.vector_sets SET stamp = uuid()")
 
 
 def document_table(name: str) -> str:
@@ -87,7 +98,7 @@ def require_free_tables(
     connection: Connection, name: str, old: VectorSet | None, settings: RefreshSettings
 ) -> None:
     """A set must not take the place of a user's own table."""
-    wanted = [table_name(name)] * (old is None and name != DEFAULT_SET)
+    wanted = [table_name(name)] if old is None and name != DEFAULT_SET else []
     if settings.documents and not (old and old.settings.documents):
         wanted.append(f"document_{table_name(name)}")
     query = "FROM information_schema.tables WHERE table_schema = 'main' AND lower(table_name) = ?"

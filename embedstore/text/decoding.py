@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,46 +65,48 @@ def read_block(stream: IO[bytes], name: str, size: int = _BLOCK_BYTES) -> bytes:
         raise InputError(f"{name} is damaged or cut short: {error}.") from error
 
 
-def decoded(
-    stream: IO[bytes],
-    name: str,
-    encoding: str | None = None,
-    found: Callable[[str], None] | None = None,
-) -> Iterator[str]:
+class Decoded:
     """A stream's text, a block at a time, with every line end as a line feed.
 
     Plain ASCII says nothing about the encoding, so the first block with anything else decides.
-    `found` is told of a code page, which is always a guess.
     """
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    decoder = _decoder(encoding) if encoding else None
-    mixture = None
-    line, finished = 1, False
-    while not finished:
-        block = read_block(stream, name)
-        finished = not block
-        if decoder is None and not (block.isascii() and b"\0" not in block):
-            block += read_block(stream, name, 2**12)  # the evidence may be the block's last byte
-            encoding = _detect(block, name)
-            if encoding != "ascii":
-                decoder = _decoder(encoding)
-            if not encoding.startswith(("utf", "ascii")):
-                mixture = _Mixture(name)
-                if found:
-                    found(encoding)
-        if mixture:
-            mixture.check(block, line)
-        try:
-            text = decoder.decode(block, finished) if decoder else block.decode("ascii")
-        except UnicodeDecodeError as error:
-            line += error.object[: error.start].count(b"\n")
-            raise InputError(
-                f"{name}, line {line}: the file reads as {encoding}, but here it has bytes that "
-                "are not. Save it in one encoding, or name the right one with --encoding."
-            ) from error
-        text = newlines.decode(text, finished)
-        line += text.count("\n")
-        yield text
+
+    def __init__(self, stream: IO[bytes], name: str, encoding: str | None = None) -> None:
+        self._stream, self._name, self._encoding = stream, name, encoding
+        self.code_page: str | None = None
+        """Once it is read: the encoding, if that was a guess."""
+        self.is_blank = True
+
+    def __iter__(self) -> Iterator[str]:
+        stream, name, encoding = self._stream, self._name, self._encoding
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        decoder = _decoder(encoding) if encoding else None
+        mixture = _Mixture(name)
+        line, finished = 1, False
+        while not finished:
+            block = read_block(stream, name)
+            finished = not block
+            if decoder is None and not (block.isascii() and b"\0" not in block):
+                block += read_block(stream, name, 2**12)  # the evidence may be the last byte
+                encoding = _detect(block, name)
+                if encoding != "ascii":
+                    decoder = _decoder(encoding)
+                if not encoding.startswith(("utf", "ascii")):
+                    self.code_page = encoding
+            if self.code_page:
+                mixture.check(block, line)
+            try:
+                text = decoder.decode(block, finished) if decoder else block.decode("ascii")
+            except UnicodeDecodeError as error:
+                line += error.object[: error.start].count(b"\n")
+                raise InputError(
+                    f"{name}, line {line}: the file reads as {encoding}, but here it has bytes "
+                    "that are not. Save it in one encoding, or name the right one with --encoding."
+                ) from error
+            text = newlines.decode(text, finished)
+            line += text.count("\n")
+            self.is_blank = self.is_blank and not text.strip()
+            yield text
 
 
 def runs(
@@ -133,7 +135,7 @@ def runs(
 def read_text(path: str | os.PathLike[str]) -> str:
     """A small file that users keep: stop words, phrases, a test set."""
     with open_bytes(Path(path), str(path)) as stream:
-        return "".join(decoded(stream, str(path))).removeprefix("\ufeff")
+        return "".join(Decoded(stream, str(path))).removeprefix("\ufeff")
 
 
 def read_lines(path: str | os.PathLike[str]) -> list[str]:

@@ -31,7 +31,7 @@ def join_phrases(tokens: Tokens, phrases: Sequence[str], spellings: pa.Array) ->
     offsets = arrays.offsets_of(lengths[chosen])
     inside = np.repeat(chosen - offsets[:-1], lengths[chosen]) + np.arange(offsets[-1])
     pieces = arrays.lists(offsets, tokens.words.take(arrays.to_arrow(tokens.ids[inside])))
-    words, (_, joined) = unite([tokens.words, pc.binary_join(pieces, arrays.strings([" "])[0])])
+    words, (_, joined) = unite([tokens.words, pc.binary_join(pieces, arrays.string(" "))])
     ids, keep = tokens.ids.copy(), np.ones(len(tokens.ids), bool)
     ids[chosen] = joined
     keep[inside] = False

@@ -1,29 +1,26 @@
 """Run the tokeniser's SQL over columns of text."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from embedstore.errors import QueryError, UsageError, require
+from embedstore.errors import UsageError, require
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources, balanced_slices
 from embedstore.settings import CountSettings
-from embedstore.settings.counting import MAX_PHRASES, MAX_TOKEN_LENGTH
-from embedstore.storage.connection import SAFE_CONFIG, Connection, translated_errors
-from embedstore.storage.statements import statement
-from embedstore.text import values
-from embedstore.text.macros import tokenizer_macros
+from embedstore.settings.counting import MAX_TOKEN_LENGTH
+from embedstore.storage.scratch import select
+from embedstore.text import spelling, values
+from embedstore.text.macros import NORMALIZE, SPLIT, tokenizer_macros
 from embedstore.text.tokens import Tokens, encode
 
 _BULK_BYTES = 2**18
+"""Above this, tokenising each distinct piece once repays the import of numba."""
 _TASK_BYTES = 2**22
 _ONE_COLUMN = "Give texts or lists of tokens: one column, not whole records."
 
@@ -36,7 +33,13 @@ class Tokenizer:
 
     def normalize(self, words: Sequence[str]) -> list[str]:
         """Spell words as the corpus does, so that `Paris` finds `paris`."""
-        return list(self._normalize(arrays.strings(words)).to_pylist())
+        return spelling.normalize(words, self.settings)
+
+    def for_lists(self) -> "Tokenizer":
+        """The one that reads stop words and phrases themselves."""
+        keep_case = self.settings.keep_case and not self.settings.lists_ignore_case
+        plain = replace(self.settings, stopwords=(), phrases=(), lists_ignore_case=False)
+        return Tokenizer(replace(plain, keep_case=keep_case))
 
     def tokenize(
         self,
@@ -88,7 +91,7 @@ class Tokenizer:
     def _as_listed(self, words: pa.Array) -> pa.Array:
         """Words as the lists of stop words and phrases would spell them."""
         if self.settings.lists_ignore_case:
-            return Tokenizer(_for_lists(self.settings))._normalize(words)
+            return self.for_lists()._normalize(words)
         return words
 
     def _split_mixed(
@@ -138,60 +141,14 @@ class Tokenizer:
             return Tokens(words, ids[given.ids], given.offsets).without(empty)
         if self.settings.tokenizer == "icu":
             return _segment(self._normalize(texts))
-        return Tokens.of(self._select("_store.split(text)", texts))
+        return Tokens.of(self._select(SPLIT, texts))
 
     def _normalize(self, texts: pa.Array | pa.ChunkedArray) -> pa.Array:
-        return arrays.whole(self._select("_store.normalize(text)", texts))
+        return arrays.whole(self._select(NORMALIZE, texts))
 
     def _select(self, expression: str, texts: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
-        return select(f"SELECT {expression} FROM batch", arrays.table(text=texts), self.settings)[0]
-
-
-def normalized_settings(settings: CountSettings, resources: Resources) -> CountSettings:
-    """Spell stop words and phrases as their tokens will be, and make sure the tokeniser runs."""
-    plain = Tokenizer(_for_lists(settings))
-    if len(settings.phrases) > MAX_PHRASES:
-        raise UsageError(f"A store takes {MAX_PHRASES:,} phrases, not {len(settings.phrases):,}.")
-    try:
-        phrases = plain.tokenize(["test", *settings.phrases], resources).to_lists()[1:]
-    except QueryError as error:
-        cause = str(error).splitlines()[0]
-        raise UsageError(f"The pattern {settings.pattern} is not valid RE2. {cause}") from error
-    for phrase, tokens in zip(settings.phrases, phrases, strict=True):
-        if len(tokens) < 2:
-            raise UsageError(f"{phrase!r} is not a phrase: it must have two tokens or more.")
-    return replace(
-        settings,
-        stopwords=tuple(sorted(set(plain.normalize(settings.stopwords)))),
-        phrases=tuple(sorted({" ".join(tokens) for tokens in phrases})),
-    )
-
-
-def _for_lists(settings: CountSettings) -> CountSettings:
-    """The settings by which stop words and phrases themselves are read."""
-    keep_case = settings.keep_case and not settings.lists_ignore_case
-    return replace(settings, stopwords=(), phrases=(), keep_case=keep_case, lists_ignore_case=False)
-
-
-def select(query: str, batch: pa.Table, settings: CountSettings | None = None) -> pa.Table:
-    """Run a query over the table `batch`, on this thread, with the macros for tokens and PMI."""
-    shared = _macro_database(replace(settings or CountSettings(), stopwords=(), phrases=()))
-    with translated_errors(), closing(shared.cursor()) as cursor:
-        cursor.execute("SET enable_progress_bar = false")
-        cursor.register("batch", batch)
-        return Connection(cursor).arrow(query)
-
-
-@lru_cache(maxsize=8)
-def _macro_database(settings: CountSettings) -> duckdb.DuckDBPyConnection:
-    # With no threads of its own it survives a fork. Callers bring their threads.
-    config = {**SAFE_CONFIG, "threads": 1, "temp_directory": ""}
-    with translated_errors():
-        database = duckdb.connect(config=config)
-        database.execute(
-            f"CREATE SCHEMA _store; {statement('storage/schema/pmi')} {tokenizer_macros(settings)}"
-        )
-    return database
+        macros = tokenizer_macros(replace(self.settings, stopwords=(), phrases=()))
+        return select(f"SELECT {expression} FROM batch", arrays.table(text=texts), macros)[0]
 
 
 def _segment(texts: pa.Array) -> Tokens:

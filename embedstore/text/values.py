@@ -84,7 +84,7 @@ def count_sentences(texts: pa.Array, separators: pa.Array) -> tuple[int, int]:
     lists = len(separators) - separators.null_count
     if not lists:
         return 0, 0
-    spaced = texts.filter(pc.equal(separators, arrays.strings([_MARK])[0]))
+    spaced = texts.filter(pc.equal(separators, arrays.string(_MARK)))
     sizes = arrays.to_numpy(pc.count_substring(spaced, _MARK)) + 1
     spaces = arrays.to_numpy(pc.count_substring(spaced, " "))
     return int(((sizes == 1) | (spaces >= 2 * sizes)).sum()), lists

@@ -41,10 +41,10 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
     @router.get("/word")
     def word_view(word: Text, k: Count = 24) -> Json:
         """A word's neighbours with places on a map, and its strongest contexts."""
-        snapshot = store.vectors(vectors)
-        row = snapshot.index(word)
-        ranking = [(snapshot.words[row], 1.0), *snapshot.neighbors(word, k)]
-        points = plane(snapshot[[other for other, _ in ranking]]).tolist()
+        word_vectors = store.vectors(vectors)
+        row = word_vectors.index(word)
+        ranking = [(word_vectors.words[row], 1.0), *word_vectors.neighbors(word, k)]
+        points = plane(word_vectors[[other for other, _ in ranking]]).tolist()
         placed = [
             {"word": other, "similarity": similarity, "x": x, "y": y}
             for (other, similarity), (x, y) in zip(ranking, points, strict=True)
@@ -52,7 +52,7 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
         strongest = [asdict(each) for each in contexts.top_contexts(store, word)]
         return {
             **placed[0],
-            "count": int(snapshot.counts[row]),
+            "count": int(word_vectors.counts[row]),
             "neighbors": placed[1:],
             "contexts": strongest,
         }
@@ -89,13 +89,7 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
             advice = "Give a step for a numeric key, and none for others."
             raise UsageError(f"{by} must make from 2 to 50 slices. {advice}") from error
         return [
-            {
-                **asdict(each.slice),
-                "count": each.count,
-                "movement": each.movement,
-                "neighbors": each.neighbors,
-            }
-            for each in found
+            {key: value for key, value in vars(row).items() if key != "vector"} for row in found
         ]
 
     @router.get("/analogy")

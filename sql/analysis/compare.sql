@@ -18,8 +18,8 @@ joined AS (
     -- Each score grows with the weight too, or contexts seen once would win.
     SELECT *, 'shared' AS kind, lower_pmi * ln(1 + least(weight_a, weight_b)) AS score
     FROM ratios WHERE ratio BETWEEN 1 / 4 AND 4
-    UNION ALL SELECT *, 'a', ln(ratio) * ln(1 + weight_a) FROM ratios WHERE ratio > 1.5
-    UNION ALL SELECT *, 'b', -ln(ratio) * ln(1 + weight_b) FROM ratios WHERE ratio < 1 / 1.5
+    UNION ALL SELECT *, 'more_a', ln(ratio) * ln(1 + weight_a) FROM ratios WHERE ratio > 1.5
+    UNION ALL SELECT *, 'more_b', -ln(ratio) * ln(1 + weight_b) FROM ratios WHERE ratio < 1 / 1.5
 )
 SELECT kind, context, weight_a, weight_b, ratio
 FROM scored

@@ -1,26 +1,9 @@
--- One row per document with a label, numbered by slice, stratum and source record.
--- The pieces of a split record without an id have their source, row and metadata in common.
-CREATE OR REPLACE TEMP TABLE sliced AS
-WITH keyed AS (
-    SELECT
-        id, digest, token_count, selected.label, strata.label AS stratum,
-        coalesce(record, if(split = 'file', id, concat_ws(' ', source, source_row, metadata))) AS record
-    FROM selected
-    JOIN strata USING (id)
-    JOIN _store.all_documents USING (id)
-    WHERE selected.label IS NOT NULL
-), ranked AS (
-    SELECT *, min(digest) OVER (PARTITION BY record) AS content FROM keyed
-)
+-- One row per slice, in order.
 SELECT
-    id, digest, token_count, label,
-    dense_rank() OVER (ORDER BY label) - 1 AS slice,
-    dense_rank() OVER (ORDER BY stratum) - 1 AS stratum,
-    dense_rank() OVER (ORDER BY content, label, stratum, record) - 1 AS record
-FROM ranked;
-
--- One row per slice, in order: its label and size.
-SELECT any_value(label)::VARCHAR, count(DISTINCT record), count(*), sum(token_count)
-FROM sliced
+    any_value(label)::VARCHAR AS label,
+    count(DISTINCT record) AS records,
+    count(*) AS documents,
+    sum(token_count) AS tokens
+FROM {sliced}
 GROUP BY slice
-ORDER BY slice;
+ORDER BY slice

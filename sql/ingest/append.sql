@@ -22,7 +22,7 @@ WITH numbered AS (
 )
 SELECT
     batch.id, batch.piece, batch.origin, batch.identity, batch.split, batch.source_row,
-    coalesce([event.item FOR event IN groups.events], []) AS tokens,
+    coalesce([event.item FOR event IN groups.events], []) AS text,
     [event.mark FOR event IN groups.events] AS events,
     coalesce(stored.source, batch.source) AS source,
     if(stored.id IS NULL, batch.named, stored.named) AS named,

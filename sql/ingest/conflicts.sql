@@ -3,7 +3,7 @@ SELECT
     min(coalesce(record, id)),
     arg_min(source || coalesce(', row ' || source_row, ''), position),
     arg_max(source || coalesce(', row ' || source_row, ''), position)
-FROM incoming
+FROM {incoming}
 WHERE identity IN ('given', 'path')
 GROUP BY id
 HAVING min(digest) <> max(digest) OR min(coalesce(record, id)) <> max(coalesce(record, id))

@@ -1,9 +1,8 @@
--- One row per staged row that stands, with its document's id. A later turn's record replaces all
--- pieces of an earlier one. Blank rows without an id of their own are not documents.
-CREATE OR REPLACE TEMP TABLE incoming AS
+-- One row per staged row that stands, with its document's id. A later store's record replaces all
+-- pieces of an earlier one's. Blank rows without an id of their own are not documents.
 WITH numbered AS (
-    SELECT *, row_number() OVER (PARTITION BY turn, source, digest ORDER BY position) AS copy
-    FROM staged
+    SELECT *, row_number() OVER (PARTITION BY store_number, source, digest ORDER BY position) AS copy
+    FROM {staged}
     WHERE id IS NOT NULL OR NOT blank
 ), named AS (
     SELECT * REPLACE (
@@ -17,4 +16,4 @@ WITH numbered AS (
     FROM numbered
 )
 FROM named
-{last_turn};
+QUALIFY NOT {is_merge} OR store_number = max(store_number) OVER (PARTITION BY coalesce(record, id))

@@ -1,7 +1,7 @@
 -- At most one row: how many staged rows gave way to a later one with their id, and one such id.
 SELECT count(*), min(staged.id)
-FROM staged
-ANTI JOIN plan
+FROM {staged} AS staged
+ANTI JOIN {plan} AS plan
     ON coalesce(plan.record, plan.id) = staged.id
     AND plan.digest = staged.digest::UUID
     AND plan.metadata IS NOT DISTINCT FROM staged.metadata

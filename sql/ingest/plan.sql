@@ -1,8 +1,7 @@
 -- One row per incoming document, and what becomes of it:
 --   new, rewrite (other text), relabel (same text; other metadata or source), same, or skip.
-CREATE OR REPLACE TEMP TABLE plan AS
 WITH latest AS (
-    FROM incoming WHERE position IN (SELECT max(position) FROM incoming GROUP BY id)
+    FROM {incoming} WHERE position IN (SELECT max(position) FROM {incoming} GROUP BY id)
 )
 SELECT
     latest.*,
@@ -19,16 +18,4 @@ SELECT
     ) AS is_updated,
     stored.id IS NOT NULL AND stored.record IS DISTINCT FROM latest.record AS collides
 FROM latest
-LEFT JOIN {documents} AS stored ON stored.id = latest.id;
-
--- One row per stored document that goes: its text is replaced, its record no longer has this
--- piece, or its source is synced and no longer has it.
-CREATE OR REPLACE TEMP TABLE selected AS
-SELECT id, true AS replaced FROM plan WHERE action = 'rewrite'
-UNION ALL
-SELECT id, false
-FROM _store.all_documents
-WHERE (
-    coalesce(record, id) IN (SELECT coalesce(record, id) FROM plan)
-    OR source IN (SELECT source FROM synced) AND identity <> 'fresh'  -- those cannot come again
-) AND id NOT IN (SELECT id FROM plan);
+LEFT JOIN {documents} AS stored ON stored.id = latest.id

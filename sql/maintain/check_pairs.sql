@@ -2,7 +2,7 @@
 SELECT format(
     'Pair ''{0}'', ''{1}'': the stored weight is {2:g} too {3}.',
     coalesce(words.word, '#' || excess.word_id), coalesce(contexts.word, '#' || excess.context_id),
-    abs(weight)::DOUBLE / $scale, if(weight > 0, 'high', 'low')
+    abs(weight)::DOUBLE / $weight_unit, if(weight > 0, 'high', 'low')
 ) AS sentence
 FROM excess
 LEFT JOIN _store.all_words AS words ON words.word_id = excess.word_id

@@ -1,7 +1,7 @@
 -- One sentence per word whose stored numbers differ from a recount.
 WITH recounted AS (
     SELECT word, sum(count) AS count, sum(word_total) AS word_total, sum(context_total) AS context_total
-    FROM recounted_words GROUP BY word
+    FROM {recounted} GROUP BY word
 )
 SELECT if(
     stored.count IS DISTINCT FROM recounted.count,

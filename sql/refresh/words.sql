@@ -1,5 +1,4 @@
 -- One row per word that reaches the minimum count, numbered from the most frequent down.
-CREATE OR REPLACE TEMP TABLE kept AS
 SELECT
     (row_number() OVER (ORDER BY count DESC, word) - 1)::INTEGER AS position,
     word_id, word, count, word_total::DOUBLE AS word_total, context_total::DOUBLE AS context_total

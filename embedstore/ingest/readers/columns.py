@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from embedstore.errors import InputError
-from embedstore.ingest.readers.records import Fields
-from embedstore.ingest.rows import ReadOptions
+from embedstore.ingest.readers.records import Records
+from embedstore.settings import AddOptions
 
 PLAIN_NAMES = ("text", "body", "content")
 _MAX_NAME_WORDS = 4
+"""A longer name is more likely the first row of a file without a header."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,14 @@ class Choice:
         return f"{'Tokens' if self.lists else 'Text'} from {text}, {ids}."
 
 
-def choose(records: Fields, options: ReadOptions) -> Choice:
+def choose(records: Records, options: AddOptions) -> Choice:
     names, source = records.names, records.source.name
     key = options.id or options.group
     identifier, order = (_find(n, names, source) if n else None for n in (key, options.order))
     text = tuple(_find(name, names, source) for name in options.text)
     if not text:
         text = (_plain(records, [name for name in names if name not in (identifier, order)]),)
-    for name in filter(records.is_nested, text):
+    if name := next(filter(records.is_nested, text), None):
         raise InputError(
             f'{source}: "{name}" holds nested records, not text. Save one record per row, or '
             f'unpack them with --sql "SELECT unnest({name}, max_depth := 2) FROM ...".'
@@ -50,6 +51,11 @@ def choose(records: Fields, options: ReadOptions) -> Choice:
 def spelling(name: str) -> str:
     """What two names of one column have in common."""
     return " ".join(name.replace("\ufeff", "").casefold().split())
+
+
+def names_text(header: Sequence[str], options: AddOptions) -> bool:
+    """Whether a row has the name of the text's column."""
+    return not set(map(spelling, options.text or PLAIN_NAMES)).isdisjoint(map(spelling, header))
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:
@@ -72,7 +78,7 @@ def _find(wanted: str, names: Sequence[str], source: str) -> str:
     return found[0]
 
 
-def _plain(records: Fields, names: Sequence[str]) -> str:
+def _plain(records: Records, names: Sequence[str]) -> str:
     source = records.source.name
     plain = [name for name in names if spelling(name).removesuffix(" (2)") in PLAIN_NAMES]
     baskets = [name for name in names if spelling(name) == "items" and records.is_list(name)]

@@ -1,47 +1,51 @@
 """From records to documents: pick the columns, split or group, and apply the limits."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from embedstore.errors import InputError, QueryError
+from embedstore.ingest.input import MAX_DOCUMENT_BYTES, Coverage, Documents, Input, Note
 from embedstore.ingest.readers.columns import Choice, choose
 from embedstore.ingest.readers.groups import Groups
-from embedstore.ingest.readers.records import Fields, Records, Source, Texts
-from embedstore.ingest.rows import MAX_DOCUMENT_BYTES, ROWS, Batch, ReadLog, ReadOptions
+from embedstore.ingest.readers.records import Records
 from embedstore.numeric import arrays
+from embedstore.settings.adding import AddOptions
+from embedstore.storage.scratch import select
 from embedstore.storage.statements import literal, statement
-from embedstore.text.tokenizer import select
-
-_SEPARATORS = {"line": r"\r\n|\n|\r", "paragraph": r"\n\s*\n"}
+from embedstore.text import pieces
 
 
-def batches(records: Iterable[Records], options: ReadOptions, log: ReadLog) -> Iterator[Batch]:
+def as_documents(parts: Iterable[Input | Records], options: AddOptions) -> Iterator[Input]:
     groups = Groups()
     source = choice = None
-    for part in records:
-        if isinstance(part, Texts):
+    for part in parts:
+        if isinstance(part, Note | Coverage):
+            yield part
+            continue
+        if isinstance(part, Documents):
             if options.group:
                 raise InputError(f"{part.source.name} has no columns to group by.")
-            yield _batch(part)
+            yield _finished(part, options)
             continue
         if part.source != source or choice is None or not set(choice.used) <= set(part.names):
             source, choice = part.source, choose(part, options)
-            log.note(choice.describe())
-        log.baskets |= choice.lists or bool(options.group)
-        with _blaming(part.source):
+            yield Note(choice.describe())
+        try:
             if options.group:
                 groups.add(part, choice)
             else:
-                yield _batch(_texts(part, choice, options))
-    for texts in groups.baskets(options):
-        yield _batch(texts)
+                yield _finished(_picked(part, choice), options)
+        except QueryError as error:
+            raise InputError(f"{part.source.name}: {str(error).splitlines()[0]}") from error
+    for baskets in groups.baskets(options):
+        yield _finished(baskets, options)
 
 
-def _texts(records: Fields, choice: Choice, options: ReadOptions) -> Texts:
+def _picked(records: Records, choice: Choice) -> Documents:
     values = [records.value(name) for name in choice.text]
     joined = f"concat_ws(chr(10) || chr(10), {', '.join(values)})" if values[1:] else values[0]
     query = statement(
@@ -52,39 +56,41 @@ def _texts(records: Fields, choice: Choice, options: ReadOptions) -> Texts:
         metadata=records.metadata(choice.used),
     )
     identity = records.source.identity if choice.id is None else "given"
-    return Texts(records.source, select(query, records.table), identity, options.split or "file")
+    table = select(query, records.table)
+    return Documents(records.source, table, identity, are_baskets=choice.lists)
 
 
-def _batch(texts: Texts) -> Batch:
-    table, name = texts.table, texts.source.name
-    if texts.identity == "given" and table["id"].null_count:
-        for row in select(statement("ingest/readers/missing_id"), table)[0].to_pylist():
-            raise InputError(f"{name}, row {row}: the id is empty. Fill it in, or leave out --id.")
-    listed = isinstance(table["text"].type, pa.ListType | pa.LargeListType)
-    if listed:
-        table = table.rename_columns({"text": "tokens"})
-    elif texts.split != "file" and not texts.already_split:
-        separator = literal(_SEPARATORS[texts.split])
-        table = select(statement("ingest/readers/split", separator=separator), table)
-    if not listed and table["text"].nbytes > MAX_DOCUMENT_BYTES:
+def _finished(documents: Documents, options: AddOptions) -> Documents:
+    table, name = documents.table, documents.source.name
+    if documents.identity == "given" and table["id"].null_count:
+        rows = select(statement("ingest/readers/missing_id"), table)["row"].to_pylist()
+        if rows:
+            raise InputError(f"{name}, row {rows[0]}: the id is empty. Fill it in, or drop --id.")
+    split = options.split or documents.split
+    if pa.types.is_nested(table["text"].type):
+        return replace(documents, split=split)
+    if split != documents.split:
+        table = _split(table, split)
+    if table["text"].nbytes > MAX_DOCUMENT_BYTES:
         sizes = np.nan_to_num(pc.binary_length(table["text"]).to_numpy())
         if sizes.max() > MAX_DOCUMENT_BYTES:
             raise InputError(
                 f"{name}, row {table['row'][sizes.argmax()]}: a document is past the limit of "
                 f"{MAX_DOCUMENT_BYTES // 2**20} MB. Cut it up, or use --split."
             )
-    columns = {
-        field.name: table[field.name].cast(field.type)
-        if field.name in table.column_names
-        else pa.nulls(len(table), field.type)
-        for field in ROWS
-    }
-    return Batch(arrays.table(**columns), texts.identity, texts.source.origin, texts.split)
+    return replace(documents, table=table, split=split)
 
 
-@contextmanager
-def _blaming(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except QueryError as error:
-        raise InputError(f"{source.name}: {str(error).splitlines()[0]}") from error
+def _split(table: pa.Table, unit: str) -> pa.Table:
+    """A row per piece, numbered if it has an id. A text without pieces keeps one empty row."""
+    found = pieces.split(arrays.whole(arrays.without_nulls(table["text"])), unit)
+    numbers = np.arange(len(found.owners)) - np.searchsorted(found.owners, found.owners) + 1
+    empty = np.setdiff1d(np.arange(len(table)), found.owners)
+    owners = np.concatenate([found.owners, empty])
+    rows = table.drop_columns("text").take(arrays.to_arrow(owners))
+    texts = pa.concat_arrays([found.texts, arrays.repeated("", len(empty))])
+    rows = rows.append_column("text", texts)
+    if "id" in table.column_names and table["id"].null_count < len(table):
+        unnumbered = pa.nulls(len(empty), pa.int64())
+        rows = rows.append_column("piece", pa.concat_arrays([arrays.to_arrow(numbers), unnumbered]))
+    return rows.take(arrays.to_arrow(np.argsort(owners, kind="stable")))

@@ -7,24 +7,24 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from embedstore.errors import InputError
-from embedstore.ingest.readers.csv import read_grid
-from embedstore.ingest.readers.records import Columns, Source
-from embedstore.ingest.rows import ReadLog, ReadOptions
+from embedstore.ingest.input import Coverage, Note, Source
+from embedstore.ingest.readers.grid import read_grid
+from embedstore.ingest.readers.records import Columns
+from embedstore.settings import AddOptions
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 
 def read_excel(
-    data: bytes, source: Source, options: ReadOptions, log: ReadLog
-) -> Iterator[Columns]:
+    data: bytes, source: Source, options: AddOptions
+) -> Iterator[Columns | Note | Coverage]:
     from python_calamine import CalamineError
 
     try:
         sheet = _sheet(data, source.name, options.sheet)
-        if sheet is not None:
-            rows = ([_cell_text(cell) for cell in row] for row in sheet.iter_rows())
-            yield from read_grid(enumerate(rows, 1), source, options, log)
+        rows = ([_cell_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet else ()))
+        yield from read_grid(enumerate(rows, 1), source, options)
     except CalamineError as error:
         raise InputError(f"Cannot read {source.name}: {error}") from error
     except OverflowError as error:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from embedstore.errors import InputError
+from embedstore.ingest.input import Documents, Source
 from embedstore.ingest.readers.columns import Choice
-from embedstore.ingest.readers.records import Fields, Source, Texts
-from embedstore.ingest.rows import ReadOptions
-from embedstore.storage.connection import in_memory
+from embedstore.ingest.readers.records import Records
+from embedstore.settings import AddOptions
+from embedstore.storage.scratch import in_memory, select
 from embedstore.storage.statements import literal, statement
-from embedstore.text.tokenizer import select
 
 
 class Groups:
@@ -21,7 +21,7 @@ class Groups:
         self._sources: dict[Source, int] = {}
         self._others: dict[str, str] = {}
 
-    def add(self, records: Fields, choice: Choice) -> None:
+    def add(self, records: Records, choice: Choice) -> None:
         assert choice.id is not None
         others = [name for name in records.names if name not in choice.used]
         for name in others:
@@ -37,7 +37,7 @@ class Groups:
         )
         self._events.append(select(query, records.table))
 
-    def baskets(self, options: ReadOptions) -> Iterator[Texts]:
+    def baskets(self, options: AddOptions) -> Iterator[Documents]:
         if not self._events:
             return
         events = pa.concat_tables(self._events, promote_options="default")
@@ -46,7 +46,8 @@ class Groups:
             for name, column in self._others.items()
         )
         with in_memory() as connection, connection.tables(events=events):
-            for source, row, value in connection.run("ingest/readers/bad_order").fetchall():
+            if unordered := connection.first("ingest/readers/bad_order"):
+                source, row, value = unordered
                 raise InputError(
                     f"{source}, row {row}: cannot order by {value!r}. --order takes numbers, or "
                     "dates such as 2024-01-31 14:00. Convert the column with --sql."
@@ -61,4 +62,4 @@ class Groups:
                 table = connection.arrow(
                     f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}"
                 )
-                yield Texts(source, table, "given", "file")
+                yield Documents(source, table, "given", are_baskets=True)

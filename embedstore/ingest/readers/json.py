@@ -11,13 +11,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from embedstore.errors import InputError
+from embedstore.ingest.input import (
+    BATCH_BYTES,
+    MAX_DOCUMENT_BYTES,
+    Source,
+)
 from embedstore.ingest.readers.json_scan import scan
-from embedstore.ingest.readers.records import Objects, Source
+from embedstore.ingest.readers.records import Objects
 from embedstore.ingest.readers.text import numbered_lines
-from embedstore.ingest.rows import BATCH_BYTES, MAX_DOCUMENT_BYTES
 from embedstore.numeric import arrays
+from embedstore.storage.scratch import select
 from embedstore.storage.statements import statement
-from embedstore.text.tokenizer import select
 
 MAX_DEPTH = 100
 """Levels of objects and arrays, the document's own included. Whatever reads metadata recurses."""

@@ -9,8 +9,8 @@ from typing import IO
 import pyarrow as pa
 
 from embedstore.errors import InputError
-from embedstore.ingest.readers.records import Columns, Source
-from embedstore.ingest.rows import BATCH_BYTES
+from embedstore.ingest.input import BATCH_BYTES, Source
+from embedstore.ingest.readers.records import Columns
 from embedstore.text.decoding import read_block
 
 

@@ -1,4 +1,4 @@
-"""Files, folders and standard input."""
+"""Files, folders and standard input: which reader each gets."""
 
 import os
 import sys
@@ -10,15 +10,18 @@ from typing import IO
 import pyarrow as pa
 
 from embedstore.errors import InputError
+from embedstore.ingest.input import BATCH_BYTES, Coverage, Documents, Input, Note, Source
 from embedstore.ingest.readers.csv import read_csv
 from embedstore.ingest.readers.excel import read_excel
 from embedstore.ingest.readers.json import read_json
 from embedstore.ingest.readers.parquet import read_parquet
-from embedstore.ingest.readers.records import Records, Source, Texts
-from embedstore.ingest.readers.text import read_pieces, whole_text
-from embedstore.ingest.rows import BATCH_BYTES, ReadLog, ReadOptions
+from embedstore.ingest.readers.records import Records
+from embedstore.ingest.readers.text import read_text, whole_text
 from embedstore.numeric import arrays
-from embedstore.text.decoding import COMPRESSIONS, BinaryFileError, decoded, open_bytes, read_block
+from embedstore.settings.adding import AddOptions
+from embedstore.text.decoding import COMPRESSIONS, BinaryFileError, Decoded, open_bytes, read_block
+
+Parts = Iterator[Input | Records]
 
 _FORMATS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
@@ -38,13 +41,12 @@ _NOT_PROSE = """
     .js .mjs .sh .csh .tcl .wasm .webmanifest .xsl .rdf .wsdl .nt .nq .trig
     .bin .exe .dll .so .o .a .obj .pyc .pyo .p12 .pfx
 """.split()  # noqa: SIM905
+_BINARY_FILES_NAMED = 5
 
 
-def read_paths(
-    paths: Iterable[str | os.PathLike[str]], options: ReadOptions, log: ReadLog, store: Path
-) -> Iterator[Records]:
+def read_paths(paths: Iterable[str | os.PathLike[str]], options: AddOptions, store: Path) -> Parts:
     """`-` is standard input. A file that is named twice is read once."""
-    reader = _Reader(options, log, store)
+    files = _Files(options, store)
     names = list(dict.fromkeys(os.fspath(path) for path in paths))
     for name in names:
         if name != "-" and not Path(name).expanduser().exists():
@@ -52,14 +54,14 @@ def read_paths(
     for name in names:
         path = Path(name).expanduser()
         if is_pipe(name):
-            yield from reader.pipe(name)
+            yield from files.pipe(name)
         else:
-            yield from reader.folder(path) if path.is_dir() else reader.named_file(path)
+            yield from files.folder(path) if path.is_dir() else files.named_file(path)
 
 
 def is_pipe(name: str | os.PathLike[str]) -> bool:
     path = Path(name).expanduser()
-    return name == "-" or not (path.is_file() or path.is_dir())
+    return name == "-" or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
 def relative_source(path: Path, store: Path) -> str:
@@ -72,68 +74,75 @@ def relative_source(path: Path, store: Path) -> str:
 
 
 @dataclass
-class _Reader:
-    options: ReadOptions
-    log: ReadLog
+class _Files:
+    options: AddOptions
     store: Path
     seen: set[Path] = field(default_factory=set)
 
-    def pipe(self, name: str) -> Iterator[Records]:
-        source = Source.unnamed("<stdin>")
-        self.log.origins.append(source.origin)
+    def pipe(self, name: str) -> Parts:
+        source, kind = Source.unnamed("<stdin>"), self.options.format or "text"
+        yield Coverage(origins=(source.origin,))
         if name == "-":
-            yield from self._stream(sys.stdin.buffer, source, self.options.format or "text")
+            yield from self._stream(sys.stdin.buffer, source, kind)
         else:
             with open_bytes(Path(name), name) as stream:
-                yield from self._stream(stream, source, self.options.format or "text")
+                yield from self._stream(stream, source, kind)
 
-    def named_file(self, given: Path) -> Iterator[Records]:
+    def named_file(self, given: Path) -> Parts:
         path, extension = given.resolve(), _extension(given)
         if path in self.seen:
             return
         self.seen.add(path)
-        if extension in _DATABASES or self._is_store(path):
+        # Opening the store here would drop this process's lock on it.
+        if extension in _DATABASES or path == self.store:
             raise InputError(f"{given} is a database. Say what to read from it with --sql.")
         if extension in _ARCHIVES:
             raise InputError(f"{given} is an archive. Unpack it, and add the folder.")
         stored = relative_source(path, self.store)
-        self.log.origins.append(stored)
-        source = Source(str(given), stored, stored, "content")
-        kind = self.options.format or _FORMATS.get(extension, "text")
+        yield Coverage(origins=(stored,))
+        source, kind = Source(str(given), stored, stored, "content"), self._format(given)
         with open_bytes(given, source.name) as stream:
             if kind == "text" and self.options.split == "file":
-                yield self._whole_files(source, {stored: self._text(stream, source)})
+                blocks = Decoded(stream, source.name, self.options.encoding)
+                yield from self._whole_files(source, {stored: whole_text(blocks, source.name)})
+                yield from _findings(blocks, source)
             else:
                 yield from self._stream(stream, source, kind)
 
-    def folder(self, given: Path) -> Iterator[Records]:
+    def folder(self, given: Path) -> Parts:
         root = given.resolve()
         origin = relative_source(root, self.store) + "/"
-        self.log.origins.append(origin)
+        yield Coverage(origins=(origin,))
         folder = Source(str(given), origin, origin, "path")
-        texts, size = {}, 0
+        texts, size, binary_files = {}, 0, 0
         for path in self._walk(root):
-            stored = relative_source(path, self.store)
+            if isinstance(path, Coverage):
+                yield path
+                continue
+            stored, kind = relative_source(path, self.store), self._format(path)
             source = Source(str(given / path.relative_to(root)), stored, origin, "content")
-            kind = self.options.format or _FORMATS.get(_extension(path), "text")
             with open_bytes(path, source.name) as stream:
                 if kind != "text":
                     yield from self._stream(stream, source, kind)
                     continue
+                blocks = Decoded(stream, source.name, self.options.encoding)
                 try:
-                    texts[stored] = self._text(stream, source)
-                    size += len(texts[stored]) + 100
+                    texts[stored] = whole_text(blocks, source.name)
                 except BinaryFileError:
-                    if len(self.log.skipped) < 5:
-                        self.log.note(f"{source.name} is skipped: it is a binary file.")
-                    self.log.skipped.append(stored)
+                    binary_files += 1
+                    if binary_files <= _BINARY_FILES_NAMED:
+                        yield Note(f"{source.name} is skipped: it is a binary file.")
+                    yield Coverage(skipped=(stored,))
+                    continue
+            yield from _findings(blocks, source)
+            size += len(texts[stored]) + 100
             if size > BATCH_BYTES:
-                yield self._whole_files(folder, texts)
+                yield from self._whole_files(folder, texts)
                 texts, size = {}, 0
         if texts:
-            yield self._whole_files(folder, texts)
+            yield from self._whole_files(folder, texts)
 
-    def _walk(self, folder: Path) -> Iterator[Path]:
+    def _walk(self, folder: Path) -> Iterator[Path | Coverage]:
         """Links are skipped: they could lead out of the folder, or to a file a second time."""
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -145,74 +154,56 @@ class _Reader:
             if entry.name.startswith(f".{self.store.name}.") or path in self.seen:
                 continue
             is_plain = not (entry.name.startswith((".", "~$")) or entry.is_symlink())
+            is_database = path.suffix in _DATABASES or path == self.store
             if is_plain and entry.is_dir():
                 yield from self._walk(path)
-            elif is_plain and entry.is_file() and self._may_hold_text(path):
+            elif (
+                is_plain and entry.is_file() and not (is_database or _extension(path) in _NOT_PROSE)
+            ):
                 self.seen.add(path)
                 yield path
             else:
-                self.log.skipped.append(relative_source(path, self.store))
+                yield Coverage(skipped=(relative_source(path, self.store),))
         if len(self.seen) == seen_before and not any(folder / e.name in self.seen for e in entries):
-            self.log.empty_folders.append(relative_source(folder, self.store) + "/")
+            yield Coverage(empty_folders=(relative_source(folder, self.store) + "/",))
 
-    def _may_hold_text(self, path: Path) -> bool:
-        is_database = path.suffix in _DATABASES or self._is_store(path)
-        return not is_database and _extension(path) not in _NOT_PROSE
+    def _format(self, path: Path) -> str:
+        return self.options.format or _FORMATS.get(_extension(path), "text")
 
-    def _is_store(self, path: Path) -> bool:
-        return path == self.store  # opening it here would drop this process's lock on it
-
-    def _stream(self, stream: IO[bytes], source: Source, kind: str) -> Iterator[Records]:
-        self.log.formats.add(kind)
-        has_header = False
-        for records in self._records(stream, source, kind):
-            has_header = True
-            yield records
-        if not has_header and kind in ("csv", "tsv", "excel"):
-            self.log.blank[source.stored] = source.name
-
-    def _records(self, stream: IO[bytes], source: Source, kind: str) -> Iterator[Records]:
-        options, log = self.options, self.log
-        blocks = self._decoded(stream, source)
+    def _stream(self, stream: IO[bytes], source: Source, kind: str) -> Parts:
+        options, blocks = self.options, Decoded(stream, source.name, self.options.encoding)
+        yield Coverage(formats=(kind,))
         if kind == "excel":
-            return read_excel(read_block(stream, source.name, -1), source, options, log)
-        if kind == "parquet":
-            return read_parquet(stream, source)
-        if kind in ("csv", "tsv"):
-            return read_csv(blocks, source, options, log, tabs=kind == "tsv")
-        if kind in ("json", "jsonl"):
-            return read_json(blocks, source)
-        if options.text or options.id:
-            raise InputError(
-                f"{source.name} is read as text and has no columns. Give its --format."
-            )
-        log.note(f"One document per {options.split or 'line'}.")
-        return read_pieces(blocks, source, options.split or "line")
+            yield from read_excel(read_block(stream, source.name, -1), source, options)
+        elif kind == "parquet":
+            yield from read_parquet(stream, source)
+        elif kind in ("csv", "tsv"):
+            yield from read_csv(blocks, source, options, tabs=kind == "tsv")
+        elif kind in ("json", "jsonl"):
+            yield from read_json(blocks, source)
+        elif options.text or options.id:
+            raise InputError(f"{source.name} is read as text, with no columns. Give its --format.")
+        else:
+            yield Note(f"One document per {options.split or 'line'}.")
+            yield from read_text(blocks, source, options.split or "line")
+        if kind not in ("excel", "parquet"):
+            yield from _findings(blocks, source)
 
-    def _text(self, stream: IO[bytes], source: Source) -> str:
-        self.log.formats.add("text")
-        return whole_text(self._decoded(stream, source), source.name)
+    def _whole_files(self, source: Source, texts: dict[str, str]) -> Parts:
+        yield Note(f"One document per {self.options.split or 'file'}, identified by its path.")
+        yield Coverage(formats=("text",))
+        paths, rows = arrays.strings(texts), pa.nulls(len(texts), pa.int64())
+        table = arrays.table(row=rows, source=paths, id=paths, text=arrays.strings(texts.values()))
+        yield Documents(source, table, "path")
 
-    def _decoded(self, stream: IO[bytes], source: Source) -> Iterator[str]:
-        def found(encoding: str) -> None:
-            self.log.note(f"Text that is not UTF-8 was read as {encoding}. See --encoding.")
 
-        is_blank = True
-        for block in decoded(stream, source.name, self.options.encoding, found):
-            is_blank = is_blank and not block.strip()
-            yield block
-        if is_blank:
-            self.log.blank[source.stored] = source.name
-
-    def _whole_files(self, source: Source, texts: dict[str, str]) -> Texts:
-        split = self.options.split or "file"
-        self.log.note(f"One document per {split}, identified by its path.")
-        paths, nulls = arrays.strings(texts), pa.nulls(len(texts), pa.int64())
-        table = Texts.table_of(nulls, "", arrays.strings(texts.values()), id=paths)
-        return Texts(source, table.set_column(1, "source", paths), "path", split)
+def _findings(blocks: Decoded, source: Source) -> Iterator[Note | Coverage]:
+    if blocks.code_page:
+        yield Note(f"Text that is not UTF-8 was read as {blocks.code_page}. See --encoding.")
+    if blocks.is_blank:
+        yield Coverage(blank=(source,))
 
 
 def _extension(path: Path) -> str:
-    name = path.name.lower()
-    root, extension = os.path.splitext(name)  # noqa: PTH122
-    return os.path.splitext(root)[1] if extension in COMPRESSIONS else extension  # noqa: PTH122
+    plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+    return plain.suffix.lower()

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from embedstore.errors import InputError, UsageError
+from embedstore.ingest.input import BATCH_BYTES, Coverage, Documents, Input, Source
 from embedstore.ingest.readers.json import as_json, objects
-from embedstore.ingest.readers.records import Columns, Records, Source, Texts
-from embedstore.ingest.rows import BATCH_BYTES, ReadLog, ReadOptions
+from embedstore.ingest.readers.records import Columns, Records
 from embedstore.numeric import arrays
+from embedstore.settings import AddOptions
 from embedstore.text.values import as_text, is_missing, kind_of, token_lists
 
 _SOURCE = Source.unnamed("<python>")
@@ -24,13 +25,11 @@ Entry = tuple[int, Any, Any, Any]
 
 def read_python(
     documents: Any,
-    options: ReadOptions,
-    log: ReadLog,
+    options: AddOptions,
     ids: Iterable[object] | None = None,
     metadata: Iterable[Mapping[str, object] | None] | None = None,
-) -> Iterator[Records]:
-    log.origins.append(_SOURCE.origin)
-    log.formats.add("Python's values")
+) -> Iterator[Input | Records]:
+    yield Coverage(origins=(_SOURCE.origin,), formats=("Python's values",))
     if isinstance(documents, str | bytes | Mapping) or isinstance(ids, str | bytes):
         raise UsageError(
             "Give lists, even of one: add([text], ids=[id]). For paths, use add_files."
@@ -120,7 +119,9 @@ class _Line(str):
     """A dict, as JSON."""
 
 
-def _records(entries: list[Entry], options: ReadOptions, named: bool, labelled: bool) -> Records:
+def _records(
+    entries: list[Entry], options: AddOptions, named: bool, labelled: bool
+) -> Documents | Records:
     places, documents, names, extras = zip(*entries, strict=True)
     rows = np.array(places)
     if isinstance(documents[0], _Line):
@@ -129,7 +130,7 @@ def _records(entries: list[Entry], options: ReadOptions, named: bool, labelled: 
         return objects(_SOURCE, rows, arrays.strings(documents))
     if options.id or options.text:
         raise UsageError("id= and text= name columns. For plain texts, give ids=[...].")
-    others = {}
+    others: dict[str, Any] = {}
     if named:
         spelled = [as_text(name).strip() for name in names]
         if "" in spelled:
@@ -138,5 +139,4 @@ def _records(entries: list[Entry], options: ReadOptions, named: bool, labelled: 
     if labelled:
         others["metadata"] = arrays.strings(extra or "{}" for extra in extras)
     text = token_lists(documents) if isinstance(documents[0], list) else arrays.strings(documents)
-    table = Texts.table_of(rows, _SOURCE.stored, text, **others)
-    return Texts(_SOURCE, table, "given" if named else "fresh", options.split or "file")
+    return Documents.of(_SOURCE, rows, text, **others)

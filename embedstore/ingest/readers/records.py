@@ -8,45 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from embedstore.ingest.rows import Identity, Split
+from embedstore.ingest.input import Source
 from embedstore.numeric import arrays
 from embedstore.storage.statements import json_pointer, literal
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    """For messages: the path as the user would write it."""
-    stored: str
-    """For the store: the path relative to the store's folder."""
-    origin: str
-    identity: Identity
-    """That of rows without an id."""
-
-    @classmethod
-    def unnamed(cls, label: str, identity: Identity = "fresh") -> Self:
-        return cls(label, label, label, identity)
-
-
-@dataclass(frozen=True)
-class Texts:
-    """Documents that need no choice of columns: `row`, `source`, `id`, `text` and `metadata`.
-
-    `text` may be a column of lists.
-    """
-
-    source: Source
-    table: pa.Table
-    identity: Identity
-    split: Split
-    already_split: bool = False
-
-    @staticmethod
-    def table_of(rows: NDArray[Any], source: str, text: pa.Array, **others: pa.Array) -> pa.Table:
-        nulls = pa.nulls(len(rows), pa.large_string())
-        sources = pa.repeat(arrays.strings([source])[0], len(rows))
-        columns = {"row": rows, "source": sources, "id": nulls, "text": text, "metadata": nulls}
-        return arrays.table(**{**columns, **others})
 
 
 @dataclass(frozen=True)
@@ -126,5 +90,4 @@ def _as_text(value: str, kind: pa.DataType) -> str:
     return f"decode({value})" if is_binary else f"{value}::VARCHAR"
 
 
-Fields = Columns | Objects
-Records = Texts | Fields
+Records = Columns | Objects

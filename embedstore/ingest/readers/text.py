@@ -1,6 +1,5 @@
-"""Plain text: a file's lines or paragraphs, or whole files."""
+"""Plain text: a file's lines or paragraphs, or all of it."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -8,47 +7,46 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from embedstore.ingest.readers.records import Source, Texts
-from embedstore.ingest.rows import BATCH_BYTES, MAX_DOCUMENT_BYTES, Split
+from embedstore.ingest.input import BATCH_BYTES, MAX_DOCUMENT_BYTES, Documents, Source
 from embedstore.numeric import arrays
+from embedstore.text import pieces
 from embedstore.text.decoding import runs
 
-
-def numbered_lines(
-    blocks: Iterable[str], name: str
-) -> Iterator[tuple[NDArray[np.int64], pa.Array]]:
-    first = 1
-    for run in runs(blocks, name, BATCH_BYTES, MAX_DOCUMENT_BYTES):
-        lines = pc.split_pattern(arrays.packed_strings(np.array([0, len(run)]), run), "\n").values
-        lines = lines[:-1] if run.endswith(b"\n") else lines
-        yield np.arange(first, first + len(lines)), lines
-        first += len(lines)
+Numbered = Iterator[tuple[NDArray[np.int64], pa.Array]]
+"""Texts, each with the line that it starts on."""
 
 
-def read_pieces(blocks: Iterable[str], source: Source, split: Split) -> Iterator[Texts]:
-    """Each piece of a text as a document of its own."""
+def read_text(blocks: Iterable[str], source: Source, split: str) -> Iterator[Documents]:
     if split == "line":
         parts = numbered_lines(blocks, source.name)
     elif split == "paragraph":
         parts = _paragraphs(blocks, source.name)
     else:
         parts = iter([(np.ones(1, np.int64), arrays.strings([whole_text(blocks, source.name)]))])
-    for rows, pieces in parts:
-        table = Texts.table_of(rows, source.stored, pieces)
-        yield Texts(source, table, source.identity, split, already_split=True)
+    for rows, texts in parts:
+        yield Documents.of(source, rows, texts, split)
+
+
+def numbered_lines(blocks: Iterable[str], name: str) -> Numbered:
+    first = 1
+    for run in runs(blocks, name, BATCH_BYTES, MAX_DOCUMENT_BYTES):
+        lines = pc.split_pattern(_as_column(run), "\n").values
+        lines = lines[:-1] if run.endswith(b"\n") else lines
+        yield np.arange(first, first + len(lines)), lines
+        first += len(lines)
 
 
 def whole_text(blocks: Iterable[str], name: str) -> str:
     return b"".join(runs(blocks, name, 0, MAX_DOCUMENT_BYTES, end=b"")).decode()
 
 
-def _paragraphs(blocks: Iterable[str], name: str) -> Iterator[tuple[NDArray[np.int64], pa.Array]]:
-    line = 1
+def _paragraphs(blocks: Iterable[str], name: str) -> Numbered:
+    first = 1
     for run in runs(blocks, name, BATCH_BYTES, MAX_DOCUMENT_BYTES, end=b"\n\n"):
-        rows, paragraphs = [], []
-        for piece in re.split(r"(\n\s*\n)", run.decode()):
-            if piece.strip():
-                rows.append(line)
-                paragraphs.append(piece.strip("\n"))
-            line += piece.count("\n")
-        yield np.array(rows, np.int64), arrays.strings(paragraphs)
+        found = pieces.split(_as_column(run), "paragraph")
+        yield first + found.lines, found.texts
+        first += run.count(b"\n")
+
+
+def _as_column(run: bytes) -> pa.Array:
+    return arrays.packed_strings(np.array([0, len(run)]), run)

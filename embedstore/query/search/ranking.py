@@ -9,14 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.means import frequency_weights
 from embedstore.numeric.resources import Resources
+from embedstore.numeric.top_k import top_k
+from embedstore.query.cache import Cache
 from embedstore.query.search.passages import passage
-from embedstore.query.vectors import Floats, Vectors
+from embedstore.query.vectors import Vectors
+from embedstore.settings.base import check_range
 from embedstore.storage.conditions import select_documents
 from embedstore.storage.connection import Connection
-from embedstore.storage.vector_sets import VectorSet, document_table
-from embedstore.storage.vectors import document_vectors, vector_matrix
+from embedstore.storage.statements import statement
+from embedstore.storage.vector_sets import VectorSet, document_table, require_set
+from embedstore.storage.vector_tables import document_vectors, vector_matrix
+from embedstore.table import Table
 from embedstore.text.tokenizer import Tokenizer
 
 _SNIPPET_TOKENS = 30
@@ -35,11 +41,26 @@ class Hit:
 class DocumentIndex:
     """The unit vectors of all documents at one moment."""
 
+    signature: object
     ids: pa.Array
     units: Floats
 
 
-def build_index(
+def search(cache: Cache, name: str, text: str, k: int, where: str | None) -> Table[Hit]:
+    check_range("k", k, 1)
+    database = cache.database
+    with database.read() as connection:
+        vectors, index = cache.vectors_at(connection, name), cache.indexes.get(name)
+        query = vectors.text_vector(text)
+        if index is None or index.signature != connection.signature:
+            chosen = require_set(connection, name, database.name)
+            index = cache.indexes[name] = _build_index(
+                connection, chosen, vectors, database.resources
+            )
+        return Table.of(Hit, _hits(connection, index, vectors, query, k, where, database.resources))
+
+
+def _build_index(
     connection: Connection, chosen: VectorSet, vectors: Vectors, resources: Resources
 ) -> DocumentIndex:
     """Take what the set's table of document vectors has, and compute the rest."""
@@ -53,10 +74,12 @@ def build_index(
         *parts, *document_vectors(connection, vectors, condition, resources), strict=True
     )
     matrix = np.concatenate(means)
-    return DocumentIndex(pa.concat_arrays(ids), arrays.unit_rows(matrix, out=matrix))
+    return DocumentIndex(
+        connection.signature, pa.concat_arrays(ids), arrays.unit_rows(matrix, out=matrix)
+    )
 
 
-def search(
+def _hits(
     connection: Connection,
     index: DocumentIndex,
     vectors: Vectors,
@@ -68,16 +91,13 @@ def search(
     query = arrays.unit_rows(query)
     rows, scores = np.arange(len(index.ids)), index.units @ query
     if where is not None:
-        select_documents(connection, where)
-        allowed = arrays.whole(connection.arrow("SELECT id FROM selected")[0])
+        selection = select_documents(connection, where)
+        allowed = arrays.whole(connection.arrow(f"SELECT id FROM {selection.table}")[0])
         rows = rows[arrays.to_numpy(pc.is_in(index.ids, allowed))]
-    best = rows[np.argsort(-scores[rows], kind="stable")[:k]]
+    best = rows[top_k(scores[rows], k)]
     found = arrays.table(id=index.ids.take(arrays.to_arrow(best)), similarity=scores[best])
     with connection.tables(found=found):
-        hits = connection.arrow(
-            "SELECT id, similarity, source, metadata::VARCHAR AS metadata, text, separator "
-            "FROM found JOIN _store.all_documents USING (id) ORDER BY similarity DESC, id"
-        )
+        hits = connection.arrow(statement("query/hits"))
     tokenizer = Tokenizer(vectors.settings)
     tokens = tokenizer.tokenize(hits["text"], resources, hits["separator"])
     words = tokens.words.to_pylist()

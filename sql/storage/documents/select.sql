@@ -1,5 +1,4 @@
 -- One row per document that meets a user's condition. The condition cannot see the label.
-CREATE OR REPLACE TEMP TABLE selected AS
 SELECT documents.id, (
 {label}
 ) AS label
@@ -8,4 +7,4 @@ FROM (
     WHERE (
 {where}
     )
-) AS documents;
+) AS documents

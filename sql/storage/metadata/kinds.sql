@@ -1,7 +1,6 @@
 -- One row per key and kind of value among the rows (metadata, documents) of a query, where documents
 -- may be negative. A kind depends on the value alone, so these counts can be added and subtracted.
 -- What is not settled here but may be a written date keeps its value, for written_kinds.sql.
-CREATE OR REPLACE TEMP TABLE counted_kinds AS
 WITH fields AS (
     SELECT unnest(json_keys(metadata)) AS key, unnest(json_extract_string(metadata, '$.*')) AS field, documents
     FROM ({rows})
@@ -35,7 +34,4 @@ WITH fields AS (
 )
 SELECT key, kind, if(kind IS NULL, value, NULL) AS unsettled, sum(documents)::BIGINT AS documents
 FROM classified
-GROUP BY ALL;
-
--- One row: whether any value is unsettled.
-SELECT count(unsettled) > 0 FROM counted_kinds;
+GROUP BY ALL

@@ -1,5 +1,4 @@
 -- One row per distinct value of a key, read as a date. Reading each document's would be slower.
-CREATE OR REPLACE TEMP TABLE {table} AS
 SELECT
     value AS _written,
     coalesce(

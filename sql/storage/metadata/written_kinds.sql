@@ -1,5 +1,5 @@
--- Settle the kind of each value in counted_kinds that may be a date as people type them.
-UPDATE counted_kinds SET kind = written.kind
+-- Settle the kind of each value of kinds.sql that may be a date as people type them.
+UPDATE {counted} AS counted SET kind = written.kind
 FROM (
     SELECT value, CASE
         WHEN _zoned_time(value) IS NOT NULL THEN 'written zoned time'
@@ -14,7 +14,7 @@ FROM (
     END AS kind
     FROM (
         SELECT value, _written_time(value, true) AS day_first, _written_time(value, false) AS month_first
-        FROM (SELECT DISTINCT unsettled AS value FROM counted_kinds WHERE unsettled IS NOT NULL)
+        FROM (SELECT DISTINCT unsettled AS value FROM {counted} WHERE unsettled IS NOT NULL)
     )
 ) AS written
-WHERE written.value = counted_kinds.unsettled;
+WHERE written.value = counted.unsettled;

@@ -28,13 +28,13 @@ GROUP BY words.word, contexts.word
 HAVING sum(pairs.weight) <> 0;
 
 CREATE OR REPLACE VIEW skipgrams AS
-SELECT word, context, weight::DOUBLE / {scale} AS weight FROM _store.named_pairs;
+SELECT word, context, weight::DOUBLE / {weight_unit} AS weight FROM _store.named_pairs;
 
 CREATE OR REPLACE VIEW pmi AS
 SELECT
     word,
     context,
-    pairs.weight::DOUBLE / {scale} AS weight,
+    pairs.weight::DOUBLE / {weight_unit} AS weight,
     _store.pmi_of(
         pairs.weight, word_total, context_total, (SELECT sum(word_total) FROM _store.all_words)
     ) AS pmi

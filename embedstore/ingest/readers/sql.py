@@ -10,26 +10,26 @@ import duckdb
 import pyarrow as pa
 
 from embedstore.errors import InputError, QueryError, UsageError
+from embedstore.ingest.input import Coverage, Source
 from embedstore.ingest.readers.paths import relative_source
 from embedstore.ingest.readers.python import read_stream
-from embedstore.ingest.readers.records import Columns, Source
-from embedstore.ingest.rows import ReadLog
+from embedstore.ingest.readers.records import Columns
 from embedstore.storage import instances
-from embedstore.storage.connection import Connection, in_memory
+from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database
+from embedstore.storage.scratch import in_memory
 
 _ROWS_AT_ONCE = 2**13
 
 
 def read_sql(
-    query: str, path: str | os.PathLike[str] | None, log: ReadLog, store: Database
-) -> Iterator[Columns]:
+    query: str, path: str | os.PathLike[str] | None, store: Database
+) -> Iterator[Columns | Coverage]:
     """The same query over the same file is the same source, so running it again adds nothing."""
     digest = hashlib.sha256(" ".join(query.split()).encode()).hexdigest()[:8]
     place = "" if path is None else relative_source(Path(path).resolve(), store.path) + " "
     source = Source.unnamed(f"<sql {place}{digest}>", "content")
-    log.origins.append(source.origin)
-    log.formats.add("a query")
+    yield Coverage(origins=(source.origin,), formats=("a query",))
     with store.errors(), ExitStack() as stack:
         connection = _connect(stack, path, store)
         if [each.type for each in connection.raw.extract_statements(query)] != [
@@ -52,7 +52,7 @@ def _connect(stack: ExitStack, path: str | os.PathLike[str] | None, store: Datab
         raise InputError(f"There is no database {path}.")
     file = Path(path).resolve()
     try:
-        return store.patience(Path(path)).retry(
+        return store.deadline(Path(path)).retry(
             lambda: stack.enter_context(instances.reading(file, store.resources, files=True))
         )
     except duckdb.IOException as error:

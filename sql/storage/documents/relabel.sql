@@ -2,5 +2,5 @@
 UPDATE {table} AS stored SET
     metadata = plan.metadata, source = plan.source, source_row = plan.source_row,
     identity = plan.identity, split = plan.split, named = plan.named, events = plan.events
-FROM plan
-WHERE plan.is_updated AND plan.id = stored.id;
+FROM {changes} AS plan
+WHERE plan.id = stored.id;

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from embedstore.errors import StoreError
 from embedstore.numeric import arrays
-from embedstore.numeric.means import averages, word_weights
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.means import means, word_weights
 from embedstore.numeric.resources import Resources
+from embedstore.storage import counts, documents
 from embedstore.storage.connection import Connection
-from embedstore.storage.documents import read_documents
 from embedstore.storage.vector_sets import document_table, vector_table
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,9 @@ def read_vectors(connection: Connection, name: str) -> StoredVectors:
         table = table.take(arrays.to_arrow(places[places >= 0]))
     if table["vector"].null_count or not pa.types.is_fixed_size_list(table["vector"].type):
         raise StoreError("The table of vectors was altered. Drop the set, and refresh again.")
-    counts, positions = (arrays.to_numpy(listed[column]) for column in ("count", "position"))
+    word_counts, positions = (arrays.to_numpy(listed[column]) for column in ("count", "position"))
     return StoredVectors(
-        table["word"].to_pylist(), vector_matrix(table["vector"]), counts, positions
+        table["word"].to_pylist(), vector_matrix(table["vector"]), word_counts, positions
     )
 
 
@@ -52,18 +51,6 @@ def vector_matrix(column: pa.ChunkedArray) -> Floats:
 
 def vector_column(matrix: Floats) -> pa.Array:
     return pa.FixedSizeListArray.from_arrays(arrays.to_arrow(matrix.reshape(-1)), matrix.shape[1])
-
-
-def rows_by_word_id(connection: Connection, words: list[str]) -> NDArray[np.int32]:
-    """For each of the store's word ids, the word's place in `words`, or -1."""
-    listed = arrays.table(word=arrays.strings(words), position=np.arange(len(words)))
-    with connection.tables(listed=listed):
-        found = connection.arrow(
-            "SELECT word_id, position FROM _store.all_words JOIN listed USING (word)"
-        )
-    rows = np.full(connection.info().next_word_id, -1, np.int32)
-    rows[arrays.to_numpy(found["word_id"])] = arrays.to_numpy(found["position"])
-    return rows
 
 
 def document_vectors(
@@ -78,14 +65,14 @@ def document_vectors(
     `vectors` has the `words`, `matrix` and `counts` of `StoredVectors`.
     """
     rows, weights = (
-        rows_by_word_id(connection, vectors.words),
+        counts.positions_by_id(connection, vectors.words),
         word_weights(vectors.counts, weighting),
     )
-    for part in read_documents(connection, "id, tokens", condition, 2**22):
+    for part in documents.read(connection, "id, tokens", condition, 2**22):
         ids, offsets = arrays.flattened(part["tokens"])
-        means = averages(rows[arrays.to_numpy(ids)], offsets, vectors.matrix, weights, resources)
-        known = arrays.row_norms(means) > 0
-        yield arrays.whole(part["id"]).filter(arrays.to_arrow(known)), means[known]
+        found = means(rows[arrays.to_numpy(ids)], offsets, vectors.matrix, weights, resources)
+        known = arrays.row_norms(found) > 0
+        yield arrays.whole(part["id"]).filter(arrays.to_arrow(known)), found[known]
 
 
 def write_document_vectors(
@@ -93,5 +80,5 @@ def write_document_vectors(
 ) -> None:
     table, dim = document_table(name), vectors.matrix.shape[1]
     connection.execute(f"CREATE OR REPLACE TABLE {table} (id VARCHAR, vector FLOAT[{dim}])")
-    for ids, means in document_vectors(connection, vectors, "true", resources):
-        connection.insert(table, arrays.table(id=ids, vector=vector_column(means)))
+    for ids, matrix in document_vectors(connection, vectors, "true", resources):
+        connection.insert(table, arrays.table(id=ids, vector=vector_column(matrix)))

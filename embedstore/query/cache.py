@@ -1,0 +1,62 @@
+"""Keep a store's vectors in memory for as long as they are current."""
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+from uuid import UUID
+
+from embedstore.query.unknown import explain
+from embedstore.storage.connection import Connection
+from embedstore.storage.database import Database
+from embedstore.storage.vector_sets import require_set
+
+if TYPE_CHECKING:
+    from embedstore.query.search.ranking import DocumentIndex
+    from embedstore.query.vectors import Vectors
+
+
+class _Loaded(NamedTuple):
+    """A set's vectors, and the state of the store in which they were last found current."""
+
+    vectors: "Vectors"
+    version: object
+    signature: object
+    stamp: UUID
+
+
+class Cache:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._loaded: dict[str, _Loaded] = {}
+        self.indexes: dict[str, DocumentIndex] = {}
+
+    def vectors(self, name: str) -> "Vectors":
+        loaded = self._loaded.get(name)
+        if loaded and loaded.signature == self.database.signature():
+            return loaded.vectors
+        with self.database.read() as connection:
+            return self.vectors_at(connection, name)
+
+    def vectors_at(self, connection: Connection, name: str) -> "Vectors":
+        """Those that agree with what an open connection sees."""
+        from embedstore.query.vectors import Vectors
+        from embedstore.storage.vector_tables import read_vectors
+
+        info, loaded = connection.info(), self._loaded.get(name)
+        version = require_set(connection, name, self.database.name).stamp, info.settings
+        # Our own writes renew the store's stamp. A stock client's leave it, and may touch anything.
+        edited = loaded and loaded.stamp == info.stamp and loaded.signature != connection.signature
+        if loaded and loaded.version == version and not edited:
+            vectors = loaded.vectors
+        else:
+            stored = read_vectors(connection, name)
+            extras = info.settings, self.database.resources, partial(_explain, self.database, name)
+            vectors = Vectors(stored.words, stored.matrix, stored.counts, *extras)
+        self._loaded[name] = _Loaded(vectors, version, connection.signature, info.stamp)
+        return vectors
+
+
+def _explain(database: Database, name: str, word: str) -> str:
+    if not database.path.exists():
+        return f'"{word}" has no vector.'
+    with database.read() as connection:
+        return explain(connection, word, name, database.name)

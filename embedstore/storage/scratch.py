@@ -1,0 +1,33 @@
+"""SQL over Arrow tables in memory, away from any store."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from typing import Any
+
+import duckdb
+
+from embedstore.storage.connection import SAFE_CONFIG, Connection, translated_errors
+
+
+@contextmanager
+def in_memory() -> Iterator[Connection]:
+    """A connection to a new, empty database."""
+    with translated_errors(), closing(duckdb.connect(config=SAFE_CONFIG)) as raw:
+        yield Connection(raw)
+
+
+def select(query: str, batch: Any, macros: str = "") -> Any:
+    """Run a query over the Arrow table `batch` on this thread. `macros` are SQL that it needs."""
+    with translated_errors(), closing(_shared_database(macros).cursor()) as cursor:
+        cursor.execute("SET enable_progress_bar = false")
+        cursor.register("batch", batch)
+        return Connection(cursor).arrow(query)
+
+
+@lru_cache(maxsize=8)
+def _shared_database(macros: str) -> duckdb.DuckDBPyConnection:
+    # With no threads of its own it survives a fork. Callers bring their threads.
+    database = duckdb.connect(config={**SAFE_CONFIG, "threads": 1, "temp_directory": ""})
+    database.execute(f"CREATE SCHEMA _store; {macros}")
+    return database

@@ -1,0 +1,2 @@
+-- No rows, but the columns of a recount's pairs.
+FROM _store.pairs LIMIT 0
