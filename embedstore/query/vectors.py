@@ -268,7 +268,7 @@ class Vectors:
 
     @cached_property
     def _shortlist(self) -> Shortlist:
-        return Shortlist(self.units)
+        return Shortlist(self.units, self._resources.threads)
 
 
 def _is_word(term: object) -> bool:

@@ -1,7 +1,6 @@
 """Scratch folders beside a file, for building it before it is renamed into place."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,7 +13,7 @@ def workspace(target: Path) -> Iterator[Path]:
     from filelock import FileLock
 
     sweep(target.parent)
-    home = target.with_name(f".{target.name}.work-{secrets.token_hex(4)}")
+    home = target.with_name(f".{target.name}.work-{os.urandom(4).hex()}")
     try:
         home.mkdir(mode=0o700)
         with FileLock(home / "lock"):
