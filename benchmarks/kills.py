@@ -40,8 +40,7 @@ COMMANDS = {
     "create": Command("add new.duckdb ../more.txt", "new.duckdb"),
     "replace": Command("add s.duckdb ../edits.csv --id id"),
     "remove": Command("remove s.duckdb --where n<30"),
-    # A warm start would make the vectors of a second run differ a little from those of the first.
-    "refresh": Command("refresh s.duckdb --solver exact --reset-axes"),
+    "refresh": Command("refresh s.duckdb --full"),
     "rebuild": Command("rebuild s.duckdb --window 3"),
     "compact": Command("compact s.duckdb"),
     "merge": Command("merge s.duckdb ../other.duckdb"),

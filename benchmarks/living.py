@@ -1,8 +1,10 @@
-"""The solver, small adds, warm refreshes, and a store's size after many changes."""
+"""The solver, small adds, incremental refreshes, and a store after many changes."""
+
+import json
 
 import numpy as np
 
-from benchmarks.measure import Phases, embedstore, main, overlap, records, seconds, show
+from benchmarks.measure import Phases, embedstore, main, overlap, records, scores, seconds, show
 from embedstore import Store
 
 
@@ -31,7 +33,7 @@ def against_exact(store, name):
 def solver(bench):
     store = bench.copy()
     show("fast solver", timed_refresh(store, reset_axes=True)[1])
-    against_exact(store, "cold")
+    against_exact(store, "fast solver")
 
 
 def small_adds(bench):
@@ -66,43 +68,75 @@ def small_adds(bench):
     )
 
 
-def warm(bench):
-    store = bench.copy()
-    show("cold refresh, solver", *timed_refresh(store, reset_axes=True))
-    before = store.vectors()
-    store.add(percent_batches(bench, 1)[0], id="id")
-    show("warm refresh, solver", *timed_refresh(store))
-    shared = sorted(set(before.words) & set(store.vectors().words))
-    show("median cosine to before", np.median(np.einsum("ij,ij->i", before[shared], store[shared])))
-    against_exact(store, "after 1%")
+def small_refreshes(bench):
+    """After 1% more text, and after one more document, in this process and as commands."""
+    batches = percent_batches(bench, 5)
+    texts = [
+        each["text"].replace("\n", " ")[:3000] for each in batches[4] if len(each["text"]) > 3000
+    ]
+    for large in (False, True):
+        store = bench.copy(large)
+        show(
+            f"wiki-{50 if large else 17}m, full", full := seconds(lambda: store.refresh(full=True))
+        )
+        for batch in batches[:3]:
+            store.add(batch, id=None, duplicates="keep")
+            report = store.refresh()
+            show(
+                "1% more", report.seconds, f"= {report.seconds / full:.1%}", report.written, "words"
+            )
+        unseen = iter(texts)
+        show("one document", seconds(lambda: (store.add([next(unseen)]), store.refresh()), 7))
+        more = bench.work / "more.jsonl"
+        more.write_text("".join(json.dumps({"text": each["text"]}) + "\n" for each in batches[3]))
+        embedstore("add", store.path, more, "--duplicates", "keep")
+        show("CLI, 1% more", embedstore("refresh", store.path))
+        show(
+            "CLI, one document", embedstore("add", store.path, "-", "--refresh", input=next(unseen))
+        )
+        show("CLI, full", embedstore("refresh", store.path, "--full"))
 
 
-def years(bench):
-    """Fifty rounds that each add 1%, remove the oldest 1% and refresh; then a new subject."""
-    store, oldest = bench.copy(), [each["id"] for each in records(bench.wiki_17m)]
-    sizes = []
-    for number, batch in enumerate(percent_batches(bench, 50)):
-        store.add(batch, id="id")
-        store.remove(oldest[number * 76 : (number + 1) * 76])
-        store.refresh()
-        sizes.append(store.path.stat().st_size / 1e6)
-    fresh = Store.create(bench.fresh())
-    fresh.merge([store])
-    fresh.refresh()
-    show(
-        "MB after 50 rounds",
-        sizes[-1],
-        "at most",
-        max(sizes),
-        "fresh",
-        fresh.path.stat().st_size / 1e6,
-    )
-    against_exact(store, "after 50 rounds")
-    store.add_files(bench.data / "multilingual" / "ru.txt")
-    store.add_files(sorted(bench.newsgroups().rglob("rec.sport.hockey")))
+def growth(bench):
+    """From half of wiki-17m to all of it in 50 steps, each with two edits and two removals."""
+    articles = records(bench.wiki_17m)
+    first, later = articles[::2], articles[1::2]
+    store, reports, fulls = Store.create(bench.fresh("growing")), [], []
+    store.add(first, id="id")
     store.refresh()
-    against_exact(store, "after hockey posts and Russian sentences")
+    for step in range(1, 51):
+        edited = [{**each, "text": each["text"][500:]} for each in first[2 * step : 2 * step + 2]]
+        store.add(later[step - 1 :: 50] + edited, id="id")
+        store.remove([each["id"] for each in first[200 + 2 * step : 202 + 2 * step]])
+        reports.append(store.refresh())
+        if step % 10 == 0:
+            fresh = Store.create(bench.fresh())
+            fresh.merge([store])
+            fulls.append(fresh.refresh().seconds)
+            show(f"step {step}", scores(store.vectors(), bench.data / "eval"))
+            show("   fresh", scores(fresh.vectors(), bench.data / "eval"))
+            show("   file", store.path.stat().st_size / fresh.path.stat().st_size)
+    total, solves = sum(each.seconds for each in reports), sum(r.outcome == "full" for r in reports)
+    show(
+        "refreshes",
+        total,
+        f"= {total / np.mean(fulls) / 50:.1%} of 50 full ones;",
+        solves,
+        "solves",
+    )
+
+
+def new_subject(bench):
+    """How many of a full refresh's neighbours the new words get from a plain one."""
+    for groups in (("rec.sport.hockey", "sci.crypt"), ("sci.med", "comp.windows.x")):
+        store = bench.copy()
+        known = set(store.vectors().words)
+        store.add_files([path for name in groups for path in bench.newsgroups().rglob(name)])
+        report = store.refresh()
+        store.refresh(vectors="full")
+        new = [word for word in store.vectors().words if word not in known]
+        show(groups, overlap(store, "default", "full", new), report.outcome, report.reason)
 
 
 if __name__ == "__main__":
-    main(__doc__, solver, small_adds, warm, years)
+    main(__doc__, solver, small_adds, small_refreshes, growth, new_subject)

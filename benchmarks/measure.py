@@ -97,9 +97,9 @@ def scores(vectors, folder):
     return "  ".join(f"{name} {value:.3f}" for name, value in found.items())
 
 
-def overlap(store, a, b):
+def overlap(store, a, b, words=None):
     """The share of top-10 neighbours that two sets have in common, over 1,000 random words."""
-    words = np.random.default_rng(0).choice(store.vectors(a).words, 1000, replace=False)
+    words = np.random.default_rng(0).permutation(words or store.vectors(a).words)[:1000]
     lists = zip(*(store.neighbors_many(words, vectors=name) for name in (a, b)), strict=True)
     return float(np.mean([len(dict(x).keys() & dict(y).keys()) / 10 for x, y in lists]))
 

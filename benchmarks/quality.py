@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.measure import main, records, scores, seconds, show
 from embedstore import Store, Vectors
 from embedstore.analysis.evaluation import evaluate
+from embedstore.analysis.wordtests import word_pairs
 
 
 def _score_settings(bench, store, cases):
@@ -24,6 +25,23 @@ def methods(bench):
     ]
     cases += [{"method": "counts", "scale": scale} for scale in ("none", "sqrt", "log", "cap")]
     _score_settings(bench, bench.copy(), cases)
+
+
+def look_alikes(bench):
+    """Words seen 20 times with a top-5 neighbour whose cosine without spelling is under 0.1."""
+    medical = Store.create(bench.fresh())
+    medical.add_files(sorted(bench.data.glob("**/ohsumed*")))
+    medical.refresh()
+    sets = sorted((bench.data / "medical").glob("*.tsv"))
+    show("medical mean", np.mean([word_pairs(medical.vectors(), each).value for each in sets]))
+    for name, store in (("OHSUMED", medical), ("Wikipedia", bench.copy())):
+        store.refresh(vectors="plain", subwords=0)
+        plain = store.vectors("plain")
+        words = np.random.default_rng(1).choice(np.array(plain.words)[plain.counts >= 20], 3000)
+        lists = zip(words, store.neighbors_many(words, 5), strict=True)
+        least = [min(plain.similarity(word, other) for other, _ in near) for word, near in lists]
+        show(name, np.mean(np.array(least) < 0.1))
+    show("Wikipedia", scores(store.vectors(), bench.data / "eval"))
 
 
 def growth(bench):
@@ -84,4 +102,4 @@ def baskets(bench):
 
 
 if __name__ == "__main__":
-    main(__doc__, methods, growth, classification, tagging, baskets)
+    main(__doc__, methods, look_alikes, growth, classification, tagging, baskets)

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Self
 from embedstore.numeric.resources import Resources
 from embedstore.progress import Progress
 from embedstore.query.cache import Cache
+from embedstore.query.changes import Change, changes
 from embedstore.query.sql import run_sql, words_where
-from embedstore.query.status import Change, Status, changes, status
+from embedstore.query.status import Status, status
 from embedstore.settings import AddOptions, CountSettings
 from embedstore.storage.database import DEFAULT_WAIT, Database
 from embedstore.storage.vector_sets import drop_set, require_set, set_name
@@ -143,12 +144,20 @@ class Store:
         return remove(self.database, ids, where, dry_run)
 
     def refresh(
-        self, *, vectors: str | None = None, reset_axes: bool = False, **settings: Any
+        self,
+        *,
+        vectors: str | None = None,
+        full: bool = False,
+        reset_axes: bool = False,
+        **settings: Any,
     ) -> "RefreshReport":
-        """Recompute a set of vectors from the counts. The set remembers the settings given."""
+        """Bring a set of vectors up to date. It remembers the settings given.
+
+        Only new and stale words are redone, unless the axes are due to be solved again or `full`.
+        """
         from embedstore.refresh.run import refresh
 
-        return refresh(self.database, set_name(vectors), reset_axes, **settings)
+        return refresh(self.database, set_name(vectors), full, reset_axes, **settings)
 
     def drop_vectors(self, name: str) -> None:
         """Delete a set of vectors. The counts stay."""
@@ -161,7 +170,7 @@ class Store:
 
     def changes(self, k: int = 10, *, vectors: str | None = None) -> Table[Change]:
         """The new, lost and most moved words of the last refresh: up to `k` of each."""
-        return changes(self.database, set_name(vectors), k)
+        return changes(self.cache, set_name(vectors), k)
 
     def sql(
         self,

@@ -148,14 +148,16 @@ def test_drift_counts_words_without_a_vector_as_the_store_does(baskets):
     store.refresh(dim=6)
     sliced = read_slices(store, "half", None, None, None)
     assert set(sliced.vectors.words) == set(WORDS[:12])
+    axes = sliced.axes
     for half, step in enumerate(word_drift(store, "moon", "half")):
         unigrams, pairs = plain_counts(documents[half::2], baskets=baskets)
         pmi = plain_pmi(pairs)
         expected = sum(
             np.log1p(np.exp(pmi["moon", word])) * context
-            for word, context in zip(sliced.vectors.words, sliced.contexts, strict=True)
+            for word, context in zip(axes.words, axes.basis * axes.scales, strict=True)
             if ("moon", word) in pmi
         )
+        expected = expected @ axes.rotation
         np.testing.assert_allclose(step.vector, expected / np.linalg.norm(expected), atol=1e-5)
         assert list(sliced.counts()[half]) == [unigrams[word] for word in sliced.vectors.words]
 

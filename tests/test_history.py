@@ -21,7 +21,8 @@ from support import During, assert_counts, cosines
 
 from embedstore import Store
 from embedstore.counting import tables
-from embedstore.ingest import add, spool, staging
+from embedstore.ingest import add, staging
+from embedstore.numeric import spool
 from embedstore.numeric.resources import PROGRAM_BYTES, Resources
 
 # With these, a dozen short documents are a large input.

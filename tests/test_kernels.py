@@ -1,11 +1,8 @@
 """Each numerical kernel against an obvious version."""
 
-from itertools import chain
-
 import numpy as np
 import pytest
 from scipy.sparse import random_array, tril
-from sklearn.linear_model import Ridge
 
 from embedstore import Vectors
 from embedstore.numeric import arrays
@@ -14,7 +11,6 @@ from embedstore.numeric.products import SparseRows
 from embedstore.numeric.resources import Resources
 from embedstore.numeric.sparse import symmetric_matrix
 from embedstore.numeric.top_k import nearest_many
-from embedstore.refresh import subwords
 
 
 @pytest.fixture
@@ -67,28 +63,6 @@ def test_weighted_least_squares(rng, anchored):
         np.testing.assert_allclose(
             own[row], np.linalg.solve(weighted @ other[columns] + pull, wanted), atol=1e-3
         )
-
-
-def test_subword_smoothing_is_ridge_regression_on_ngrams(rng):
-    words = sorted({"".join(rng.choice(list("abcé"), rng.integers(1, 9))) for _ in range(300)})
-    grams = [
-        {f"<{word}>"[at : at + n] for n in range(3, 7) for at in range(len(word) + 3 - n)}
-        for word in words
-    ]
-    present = np.array([[gram in each for gram in sorted(set(chain(*grams)))] for each in grams])
-    spread = present.sum(0)
-    features = arrays.unit_rows((present * np.log(len(words) / spread))[:, spread >= 2])
-    built = subwords.ngram_matrix(words).toarray()
-    np.testing.assert_allclose(built @ built.T, features @ features.T, atol=1e-5)
-    vectors = arrays.unit_rows(rng.standard_normal((len(words), 40), np.float32))
-    predicted = (
-        Ridge(4, fit_intercept=False).fit(features, vectors - vectors.mean(0)).predict(features)
-    )
-    smoothed = vectors.copy()
-    subwords.smooth(
-        smoothed, subwords.ngram_matrix(words), np.full(len(words), 2, np.float32), Resources.of()
-    )
-    assert np.linalg.norm(smoothed - vectors - 2 * predicted) < 0.15 * np.linalg.norm(2 * predicted)
 
 
 @pytest.mark.parametrize(("size", "k"), [(5, 3), (1000, 7), (1000, 200)])

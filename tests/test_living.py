@@ -1,10 +1,8 @@
 """Edits and removals are exact."""
 
-import io
 from pathlib import Path
 
 import duckdb
-import numpy as np
 import pytest
 from support import During, assert_counts, cli, contents, texts, topic_corpus
 
@@ -140,7 +138,7 @@ def test_compact_erases_and_keeps_users_tables(topics):
         assert "zqx" not in str(topics.sql(f"FROM {schema}.{table}")), table
     assert topics.sql("FROM seen") == [(42,)]
     assert topics.path.stat().st_mode & 0o777 == 0o600
-    assert topics.refresh().outcome == "warm"
+    assert topics.refresh().outcome == "full"
     assert topics.neighbors("planet", 1)[0][1] > 0.8
 
 
@@ -207,18 +205,15 @@ def test_what_is_erased_or_dropped_during_a_refresh_stays_so(topics):
 
 
 def test_an_erased_words_row_leaves_the_saved_basis(topics):
-    def basis():
-        [(data,)] = topics.sql("SELECT bytes FROM _store.vector_state WHERE array_name = 'basis'")
-        return np.load(io.BytesIO(data))
+    def rows():
+        return topics.sql("SELECT word, basis, usage FROM _store.axis_words ORDER BY position")
 
     topics.add(["zqxsecret planet moon " * 10], ids=["secret"])
     topics.refresh()
-    row, expected = topics.vectors().index("zqxsecret"), basis()
-    assert expected[row].any()
-    expected[row] = 0
+    before = rows()
     topics.remove(["secret"])
     topics.compact()
-    np.testing.assert_array_equal(basis(), expected)
+    assert rows() == [row for row in before if row[0] != "zqxsecret"] != before
 
 
 def test_changes_not_yet_folded_do_not_count_against_the_memory_limit(topics):

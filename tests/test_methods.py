@@ -112,17 +112,23 @@ def test_a_setting_of_another_method_is_refused(topics):
         topics.refresh(shift=5)
 
 
-def test_subwords_pull_like_spellings_together(topics):
-    topics.add(["planetary bread cheese soup"] * 5)
-    topics.refresh()
-    topics.refresh(vectors="spelled", dim=16)
-    gain = topics.similarity("planet", "planetary", vectors="spelled") - topics.similarity(
-        "planet", "planetary"
-    )
-    assert gain > 0.1
+def test_spelling_links_words_only_where_their_contexts_agree(topics):
+    topics.add(["planetary moon star orbit", "planetoid bread cheese soup"] * 5)
+    topics.add(["planet2 moon star orbit", "planet3 moon star orbit comet"] * 5)
+    topics.refresh(dim=6)
+    topics.refresh(vectors="spelled", dim=6)
+
+    def gain(a, b):
+        plain = topics.similarity(a, b)
+        return (topics.similarity(a, b, vectors="spelled") - plain) / (1 - plain)
+
+    assert gain("planet", "planetary") > 0.1
+    assert gain("planet", "planetoid") < 0.02
+    assert abs(gain("planet2", "planet3")) < 0.001
 
 
 def test_inferred_vectors_are_on_request_and_marked(topics):
+    topics.refresh(dim=4)  # further axes are noise, which one occurrence cannot outweigh
     topics.add(["quasar star galaxy comet nebula moon"])
     with pytest.raises(UnknownWordError):
         topics.neighbors("quasar")

@@ -48,16 +48,16 @@ def test_the_same_documents_give_the_same_vectors_whatever_the_order_or_threads(
     np.testing.assert_array_equal(other.vectors().matrix, built.vectors().matrix)
 
 
-def test_a_warm_refresh_is_aligned_and_as_good_as_a_cold_one(store):
+def test_a_later_solve_is_aligned_and_as_good_as_the_first(store):
     before = store.vectors()
     assert store.refresh().outcome == "unchanged"
     store.add(zipf_corpus(15, 150, 2500, seed=1))
-    assert store.refresh().outcome == "warm"
+    assert store.refresh().outcome == "full"
     assert np.median(np.einsum("ij,ij->i", store[before.words], before.matrix)) >= 0.98
     assert any(change.change == "moved" for change in store.changes())
     # A new subject that shares no word with the old ones.
     store.add(text.replace("w", "x") for text in zipf_corpus(300, 150, 300, seed=2, topics=5))
-    assert store.refresh().outcome == "warm"
+    assert store.refresh().outcome == "full"
     store.refresh(vectors="exact", solver="exact", dim=48)
     assert overlap(store, "default", "exact") >= 0.95
 

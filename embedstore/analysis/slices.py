@@ -1,26 +1,24 @@
 """Cut a corpus into slices, and give each word a vector in each slice, all in one space."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore.counting.counts import columns, count, occurrences
+from embedstore.counting.counts import count, occurrences
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
-from embedstore.numeric.products import SparseRows
 from embedstore.numeric.resources import Resources
-from embedstore.numeric.sparse import Cells, general_matrix, symmetric_matrix
 from embedstore.query.vectors import Vectors
-from embedstore.refresh.infer import context_vectors
-from embedstore.refresh.saved import load_fit
-from embedstore.refresh.soft_pmi import soften
+from embedstore.refresh.axes import Axes, axes_of
+from embedstore.refresh.project import project
+from embedstore.refresh.rows import Rows, cells_of
 from embedstore.storage.conditions import select_documents
 from embedstore.storage.connection import Connection
 from embedstore.storage.counts import positions_by_id
-from embedstore.storage.scratch import select
 from embedstore.storage.statements import statement
 from embedstore.storage.vector_sets import require_set, set_name
 from embedstore.store import Store
@@ -42,7 +40,7 @@ class Sliced:
     """The chosen documents. Token ids are rows of `vectors`; other words have higher ones."""
 
     vectors: Vectors
-    contexts: Floats
+    axes: Axes
     resources: Resources
     slices: list[Slice]
     ids: list[str]
@@ -57,32 +55,22 @@ class Sliced:
         """Unit vectors and counts of the words at `rows`, from these documents alone."""
         tokens, settings = self.tokens.take(documents), self.vectors.settings
         counts = count(tokens, settings, self.resources)
-        by_word, by_context = counts.totals
-        wanted = np.zeros(len(tokens.words), bool)
-        wanted[rows] = True
-        query = statement("analysis/pmi", total=by_word.sum())
-
-        def cells(part: tuple[NDArray[Any], ...]) -> Cells:
-            words, contexts, weights = part
-            kept = np.flatnonzero(wanted[words] | wanted[contexts])
-            words, contexts = words[kept], contexts[kept]
-            batch = arrays.table(
-                weight=weights[kept], by_word=by_word[words], by_context=by_context[contexts]
-            )
-            values = soften(
-                arrays.to_numpy(select(query, batch, statement("storage/schema/pmi"))[0])
-            )
-            return arrays.frozen(words), arrays.frozen(contexts), arrays.frozen(values)
-
-        parts = self.resources.map(cells, columns(counts.pairs))
-        if settings.symmetric:
-            matrix = symmetric_matrix(parts, len(wanted), self.resources)
-        else:
-            matrix = general_matrix(parts, len(wanted))
-        projected = SparseRows.of(matrix, len(self.contexts))[rows].times(
-            self.contexts, self.resources
+        by_word, by_context = (totals / settings.weight_unit for totals in counts.totals)
+        columns = self.columns
+        cells = cells_of(counts, rows, columns, settings, self.resources)
+        axes = self.axes.for_part_of_corpus(
+            np.where(columns >= 0, by_context[columns], 0), by_context
+        )
+        words = [self.vectors.words[row] for row in rows]
+        projected = project(
+            axes, Rows(words, counts.unigrams[rows], by_word[rows], cells), self.resources
         )
         return arrays.unit_rows(projected, out=projected), counts.unigrams[rows]
+
+    @cached_property
+    def columns(self) -> NDArray[np.int64]:
+        """The token id of each of the axes' words, or -1."""
+        return arrays.positions(self.axes.words, self.vectors.words)
 
     def counts(self) -> NDArray[np.int64]:
         """Slices by words."""
@@ -108,24 +96,24 @@ def read_slices(
     if within == "":
         raise UsageError("--within is empty. Give a metadata key, or SQL over them.")
     with store.database.progress.task("Reading"), store.database.read() as connection:
-        require_set(connection, name, store.database.name)
-        fit, word_vectors = load_fit(connection, name), store.cache.vectors_at(connection, name)
+        axes = axes_of(
+            connection, require_set(connection, name, store.database.name), store.database.resources
+        )
+        word_vectors = store.cache.vectors_at(connection, name)
         slices, sliced = _choose(connection, by, where, within)
         table = connection.arrow(statement("analysis/sliced_tokens", sliced=sliced))
-        rows = positions_by_id(connection, fit.words)
+        rows = positions_by_id(connection, word_vectors.words)
     # Words without a vector still count toward the totals. In a window one id can stand for them
     # all, which is quicker. A basket's weight depends on its distinct items, so there each has one.
     others = np.flatnonzero(rows < 0)
     spare_ids = np.arange(len(others) if word_vectors.settings.baskets else 1)
     rows[others] = len(word_vectors) + spare_ids
-    words = arrays.strings([*fit.words, *[""] * len(spare_ids)])
+    words = arrays.strings([*word_vectors.words, *[""] * len(spare_ids)])
     stored, offsets = arrays.flattened(table["tokens"])
     tokens = Tokens(words, rows[arrays.to_numpy(stored)], offsets)
     numbers = (arrays.to_numpy(table[column]) for column in ("slice", "record", "stratum"))
     ids = table["id"].to_pylist()
-    return Sliced(
-        word_vectors, context_vectors(fit), store.database.resources, slices, ids, tokens, *numbers
-    )
+    return Sliced(word_vectors, axes, store.database.resources, slices, ids, tokens, *numbers)
 
 
 def _choose(

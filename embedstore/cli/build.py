@@ -111,14 +111,17 @@ def remove(
 def refresh(
     store: Store,
     out: Output,
+    full: Annotated[
+        bool, Option("--full", help="Solve the axes again, and redo every word.")
+    ] = False,
     reset_axes: Annotated[
-        bool, Option("--reset-axes", help="Start cold, with axes in order of strength.")
+        bool, Option("--reset-axes", help="As --full, with axes in order of strength.")
     ] = False,
     vectors: VectorsName = None,
     **options: Any,
 ) -> None:
-    """Compute vectors from the current counts. A set remembers its settings."""
-    report = store.refresh(vectors=vectors, reset_axes=reset_axes, **options)
+    """Bring the vectors up to date with the counts. A set remembers its settings."""
+    report = store.refresh(vectors=vectors, full=full, reset_axes=reset_axes, **options)
     out.report(asdict(report), describe_refresh(report))
 
 
@@ -157,4 +160,8 @@ def describe_refresh(report: "RefreshReport") -> str:
     if report.outcome == "unchanged":
         return "The vectors are up to date."
     size = f"{counted(report.words, 'vector')} of {counted(report.dim, 'dimension')}"
-    return f"Wrote {size} in {report.seconds:.1f} s ({report.method}, {report.outcome} start)."
+    if report.outcome == "incremental":
+        done, how = f"Redid {report.written:,} of {size}", "The axes stay"
+    else:
+        done, how = f"Wrote {size}", "Solved in full"
+    return f"{done} in {report.seconds:.1f} s ({report.method}).\n{how}, as {report.reason}."

@@ -8,9 +8,10 @@ from typer import Argument, Context, Option
 from embedstore.cli import build
 from embedstore.cli.app import VectorsName, command
 from embedstore.cli.options import parameters_for, refuse_options
-from embedstore.cli.output import Output, counted, say
+from embedstore.cli.output import Output, counted, notice, say
 from embedstore.errors import StoreError
-from embedstore.query.status import Change, Status
+from embedstore.query.changes import Change
+from embedstore.query.status import Status
 from embedstore.settings import AddOptions, CountSettings
 from embedstore.storage.vector_sets import require_set, set_name
 from embedstore.store import Store
@@ -65,10 +66,14 @@ def status(
         since = " and ".join(changed)
         state = f"stale: {since} added or removed since" if each.stale else "up to date"
         when = f"{each.refreshed_at:%Y-%m-%d %H:%M} UTC"
-        rows.append((each.name, each.method, each.words, each.dim, when, state))
+        age = counted(each.tokens_changed_since_solve, "token")
+        axes = f"{each.solved_at:%Y-%m-%d %H:%M}, {age} ago"
+        rows.append((each.name, each.method, each.words, each.dim, when, axes, state))
     if not rows:
         return say("No vectors yet. Run refresh.")
-    return out.rows(("vectors", "method", "words", "dim", "refreshed", "state"), rows)
+    return out.rows(
+        ("vectors", "method", "words", "dim", "refreshed", "axes solved", "state"), rows
+    )
 
 
 @command("check news.duckdb")
@@ -100,6 +105,8 @@ def rebuild(store: Store, out: Output, **options: Any) -> None:
 def compact(store: Store, out: Output) -> None:
     """Return unused space, and erase every trace of removed text."""
     report = store.compact()
+    for name in report.solved:
+        notice(f"Solved the axes of {name} again, without the removed text.")
     out.report(
         asdict(report),
         f"From {report.bytes_before / 1e6:,.1f} MB to {report.bytes_after / 1e6:,.1f} MB.",

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from embedstore.counting.counts import Counts, by_frequency, count_in_parts, distinct
 from embedstore.errors import InputError
-from embedstore.ingest.spool import Spool
 from embedstore.ingest.staging import place
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources
+from embedstore.numeric.spool import Spool
 from embedstore.settings import CountSettings
 from embedstore.settings.counting import MAX_BASKET, MAX_ITEM_LENGTH
 from embedstore.storage.database import Database

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embedstore.ingest.input import Documents
-from embedstore.ingest.spool import Spool
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources
+from embedstore.numeric.spool import Spool
 from embedstore.storage.connection import Connection
 from embedstore.storage.scratch import select
 from embedstore.storage.statements import statement

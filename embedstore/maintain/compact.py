@@ -4,12 +4,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from embedstore.counting.tables import settle
+from embedstore.refresh.run import refresh
 from embedstore.storage import documents
+from embedstore.storage import vector_sets as sets
 from embedstore.storage.copies import copied, swap
 from embedstore.storage.database import Database
 from embedstore.storage.instances import spill_folder
-from embedstore.storage.vector_sets import vector_sets, vector_table
-from embedstore.storage.vector_state import erase_unlisted_rows
 from embedstore.storage.workspace import workspace
 
 
@@ -17,9 +17,14 @@ from embedstore.storage.workspace import workspace
 class CompactReport:
     bytes_before: int
     bytes_after: int
+    solved: tuple[str, ...] = ()
+    """The sets whose axes were solved again, because removed text had shaped them."""
 
 
 def compact(database: Database) -> CompactReport:
+    solved = _sets_to_solve(database)
+    for name in solved:
+        refresh(database, name, full=True)
     with database.exclusive() as turn, workspace(database.path) as folder:
         before = database.path.stat().st_size
         spilled = list(spill_folder(database.path).glob("duckdb_temp_*"))
@@ -28,11 +33,21 @@ def compact(database: Database) -> CompactReport:
                 file.unlink(missing_ok=True)
             settle(connection, database.resources, tolerated=0)
             documents.fold(connection)
-            for name in vector_sets(connection):
-                connection.run(
-                    "storage/vector_sets/erase_words", {"name": name}, table=vector_table(name)
-                )
-                erase_unlisted_rows(connection, name)
+            for name, chosen in sets.vector_sets(connection).items():
+                sets.erase_lost_words(connection, name)
+                if chosen.tokens_changed > chosen.tokens:  # old vectors may show removed text
+                    sets.forget_moves(connection, name)
         with ExitStack() as reading:
             swap(reading.enter_context(copied(database, folder)), database, reading)
-        return CompactReport(before, database.path.stat().st_size)
+        return CompactReport(before, database.path.stat().st_size, solved)
+
+
+def _sets_to_solve(database: Database) -> tuple[str, ...]:
+    """Those refreshed since a removal, but only incrementally."""
+    names = []
+    with database.read() as connection:
+        for name, chosen in sets.vector_sets(connection).items():
+            axes = sets.axes_state(connection, name)
+            if axes and chosen.tokens_changed - axes.tokens_changed > chosen.tokens - axes.tokens:
+                names.append(name)
+    return tuple(names)

@@ -16,7 +16,6 @@ Doubles = NDArray[np.float64]
 _DENSE_SIZE = 1000
 """Up to here a dense solver is as quick, and cannot stall."""
 _MAX_RESTARTS = 50
-_WARM_NOISE = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,22 +38,15 @@ class Problem:
         return float(np.sqrt(weights @ relative**2 / max(weights.sum(), 1e-30)))
 
 
-def solve_fast(
-    problem: Problem, start: Floats | None, resources: Resources
-) -> tuple[Doubles, Floats]:
+def solve_fast(problem: Problem, resources: Resources) -> tuple[Doubles, Floats]:
     """Eigenvalues from the largest down, and their eigenvectors as columns.
 
-    The Krylov space grows from one narrow block, which needs the fewest products. A cold start's
-    block is random. A warm one's is the old eigenvectors added up, a few to a column, which leaves
-    far less to filter out; a little noise lets it find new directions. Both stop on the same test.
+    The Krylov space grows from one narrow random block, which needs the fewest products.
     """
     if problem.size <= max(_DENSE_SIZE, 4 * problem.wanted + 4 * LANES):
         return _solve_dense(problem)
     random = np.random.default_rng(0)
     block = random.standard_normal((problem.size, LANES), np.float32)
-    if start is not None:
-        block *= np.where(start.any(axis=1), _WARM_NOISE, 1)[:, None] / np.sqrt(problem.size)
-        block += start.reshape(problem.size, -1, LANES).sum(axis=1)
     for _ in range(_MAX_RESTARTS):  # a restart carries on from all the Ritz vectors at once
         values, block, converged = _iterate(problem, block, random, resources)
         if converged:

@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from embedstore.numeric.arrays import Floats
-from embedstore.numeric.kernels import kernel
+from embedstore.numeric.kernels import kernel, summing_kernel
 from embedstore.numeric.resources import Resources, balanced_slices, slices
 
 LANES = 32
@@ -53,6 +53,9 @@ class SparseRows:
 
     def __getitem__(self, rows: Any) -> "SparseRows":
         return SparseRows(self.starts[rows], self.stops[rows], self.indices, self.values)
+
+    def norms(self) -> Floats:
+        return _row_norms(self.starts, self.stops, self.values)
 
     def times(self, dense: Floats, resources: Resources) -> Floats:
         """Multiply by a dense matrix of any width."""
@@ -125,6 +128,15 @@ def subtract_combination(
         target[rows] -= tall[rows] @ weights
 
     resources.map(subtract, slices(len(tall), _ROWS_PER_TASK))
+
+
+@summing_kernel
+def _row_norms(starts: NDArray[np.int64], stops: NDArray[np.int64], values: Floats) -> Floats:
+    squares = np.zeros(len(starts), np.float32)
+    for row in range(len(starts)):
+        for value in values[starts[row] : stops[row]]:
+            squares[row] += value * value
+    return np.sqrt(squares)
 
 
 @kernel

@@ -14,6 +14,7 @@ from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, balanced_slices, slices
+from embedstore.numeric.spool import Spool
 
 Ids = NDArray[np.int32]
 Longs = NDArray[np.int64]
@@ -23,17 +24,17 @@ Cells = tuple[Ids, Ids, Floats]
 _CELLS_PER_TASK = 2**19
 
 
-def symmetric_matrix(parts: Sequence[Cells], size: int, resources: Resources) -> Any:
+def symmetric_matrix(parts: Sequence[Cells] | Spool[Cells], size: int, resources: Resources) -> Any:
     """The full matrix from one cell of each mirrored pair, with no memory but its own.
 
     A row is its lower part, then the rest. The rest is filled in any order; mirroring that gives
     sorted lower parts, and mirroring those sorts the rest.
     """
-    shares = [parts[start :: resources.threads] for start in range(resources.threads)]
+    shares = [range(start, len(parts), resources.threads) for start in range(resources.threads)]
 
-    def tally(share: Sequence[Cells]) -> Longs:
+    def tally(share: range) -> Longs:
         sizes = np.zeros((2, size), np.int64)
-        for rows, columns, _ in share:
+        for rows, columns, _ in map(parts.__getitem__, share):
             _tally_halves(rows, columns, sizes[0], sizes[1])
         return sizes
 
@@ -45,7 +46,7 @@ def symmetric_matrix(parts: Sequence[Cells], size: int, resources: Resources) ->
 
     def fill(index: int) -> None:
         cursors = middles + tallies[:index, 1].sum(axis=0)
-        for rows, columns, cells in shares[index]:
+        for rows, columns, cells in map(parts.__getitem__, shares[index]):
             _fill_upper(rows, columns, cells, cursors, indices, values)
 
     def mirror(first: Longs, last: Longs, targets: Longs) -> None:
@@ -67,11 +68,11 @@ def symmetric_matrix(parts: Sequence[Cells], size: int, resources: Resources) ->
     return _csr(values, indices, pointers, size)
 
 
-def general_matrix(parts: Sequence[Cells], size: int) -> Any:
+def general_matrix(parts: Sequence[Cells], shape: tuple[int, int]) -> Any:
     if not parts:
-        return csr_array((size, size), dtype=np.float32)
+        return csr_array(shape, dtype=np.float32)
     rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
-    return csr_array((values, (columns, rows)), (size, size)).T.tocsr()
+    return csr_array((values, (columns, rows)), shape[::-1]).T.tocsr()
 
 
 def transform(matrix: Any, function: Callable[[Floats], Any], resources: Resources) -> Any:

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from embedstore.settings import CountSettings, RefreshSettings
-from embedstore.settings.base import check_range
 from embedstore.storage.database import Database
-from embedstore.storage.vector_sets import require_set
-from embedstore.table import Table
+from embedstore.storage.vector_sets import axes_table
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,9 @@ class SetStatus:
     documents_changed: int
     """Written or deleted since the refresh. A replacement is one of each."""
     tokens_changed: int
+    solved_at: datetime
+    """When the axes were last solved, in UTC."""
+    tokens_changed_since_solve: int
 
 
 @dataclass(frozen=True)
@@ -35,24 +36,12 @@ class Status:
     sets: tuple[SetStatus, ...]
 
 
-@dataclass(frozen=True)
-class Change:
-    word: str
-    change: str
-    """`new`, `lost` or `moved`."""
-    count: int
-    neighbors_kept: float | None
-    """The share of a moved word's ten nearest neighbours that stayed."""
-    neighbors_gained: list[str]
-    neighbors_lost: list[str]
-
-
 def status(database: Database) -> Status:
     with database.read() as connection:
         [size] = connection.records("storage/documents/size")
         sets = tuple(
             SetStatus(**{**row, "settings": RefreshSettings.from_json(row["settings"])})
-            for row in connection.records("storage/schema/vector_sets")
+            for row in connection.records("storage/schema/vector_sets", axes=axes_table(connection))
         )
         words, settings = (
             connection.value("SELECT count(*) FROM unigrams"),
@@ -61,11 +50,3 @@ def status(database: Database) -> Status:
     return Status(
         **size, words=words, bytes=database.path.stat().st_size, settings=settings, sets=sets
     )
-
-
-def changes(database: Database, name: str, k: int) -> Table[Change]:
-    check_range("k", k, 1, 2**31)
-    with database.read() as connection:
-        require_set(connection, name, database.name)
-        rows = connection.records("query/changes", {"name": name, "k": int(k)})
-    return Table.of(Change, (Change(**row) for row in rows))

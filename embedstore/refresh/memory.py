@@ -17,9 +17,13 @@ def require_memory(connection: Connection, settings: RefreshSettings, resources:
         return  # even if every stored pair were kept
 
     def needed(min_count: int) -> float:
-        current = counts.current_pairs(connection)  # a pair may have many rows not yet folded
-        kept = connection.run("refresh/kept_pairs", {"min_count": min_count}, pairs=current)
-        return _needed(connection, settings, min_count, kept.fetchall()[0][0])
+        if settings.is_incremental:  # only the leading block is held
+            query = f"SELECT count FROM unigrams ORDER BY count DESC OFFSET {settings.basis_words}"
+            least = max(min_count, (connection.value(f"{query} LIMIT 1") or 0) + 1)
+        else:
+            least = min_count
+        [pairs] = connection.first("refresh/kept_pairs", {"min_count": least})
+        return _needed(connection, settings, min_count, pairs)
 
     if (now := needed(settings.min_count)) <= resources.memory:
         return
@@ -39,15 +43,14 @@ def _needed(connection: Connection, settings: RefreshSettings, min_count: int, p
     words, tokens = connection.execute(query, [min_count]).fetchall()[0]
     symmetric = connection.info().settings.symmetric
     cells = pairs * (2 if symmetric else 1)
-    vectors = words * settings.dim * 4
     basis = min(words, settings.basis_words) * (settings.dim + 40) * 4
-    building = pairs * 22 + cells * (8 if symmetric else 28)
-    per_cell, copies = (11, 3.5) if symmetric else (24, 3.5)
-    if settings.polish or settings.method == "glove":
-        per_cell, copies = per_cell + 24, 9
-    elif settings.method == "hellinger" or settings.smoothing != 1 or settings.solver == "exact":
-        per_cell += 16
-    elif settings.method in NEED_DOCUMENTS:
+    building = cells * (8 if symmetric else 40)
+    using = cells * (10 if symmetric and settings.smoothing == 1 else 26) + 8 * basis
+    if settings.method == "hellinger" or settings.solver == "exact":
+        using += cells * 16
+    if settings.method in NEED_DOCUMENTS:
         building = tokens * 32 + (cells * 80 if settings.method == "hal" else 0)
-    using = cells * per_cell + max(8 * basis + vectors, copies * vectors + basis)
-    return float(PROGRAM_BYTES + max(building + vectors, using))
+    if not settings.is_incremental:
+        copies = 3.5 if settings.method in NEED_DOCUMENTS else 9
+        using += cells * 24 + copies * words * settings.dim * 4
+    return float(PROGRAM_BYTES + max(building, using))

@@ -1,12 +1,22 @@
 """A refresh. It finds out whether there is anything to do before it imports the numerical code."""
 
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
+from embedstore.errors import NoVectorsError
 from embedstore.settings import RefreshSettings
+from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database
-from embedstore.storage.vector_sets import vector_sets, vector_table
+from embedstore.storage.vector_sets import (
+    VectorSet,
+    axes_state,
+    is_intact,
+    require_free_tables,
+    vector_sets,
+)
 
 
 @dataclass(frozen=True)
@@ -14,33 +24,77 @@ class RefreshReport:
     vectors: str
     """The set's name."""
     outcome: str
-    """`cold`, `warm`, `unchanged`, or `superseded` if a change meanwhile left nothing to save."""
+    """`full`, `incremental`, `unchanged`, or `superseded` if a change meanwhile left it unsaved."""
     words: int
     dim: int
     method: str
     seconds: float
     notices: tuple[str, ...] = ()
+    reason: str = ""
+    """Why the axes were solved, or why they stayed."""
+    written: int = 0
+    """How many of the `words` got a new vector."""
 
 
-def refresh(database: Database, name: str, reset_axes: bool, **options: Any) -> RefreshReport:
+def refresh(
+    database: Database, name: str, full: bool = False, reset_axes: bool = False, **options: Any
+) -> RefreshReport:
     clock = time.perf_counter()
-    with database.read() as connection:
-        old = vector_sets(connection).get(name)
-        settings = (old.settings if old else RefreshSettings()).changed(**options)
-        current = old and (old.revision, old.settings) == (connection.info().revision, settings)
-        if current and not reset_axes:
-            query = "SELECT words, dim FROM refreshes WHERE vectors = ? ORDER BY refreshed_at DESC"
-            words, dim = connection.execute(query, [name]).fetchone() or (0, 0)
-            if words == connection.value(f"SELECT count(*) FROM {vector_table(name)}"):
-                return RefreshReport(name, "unchanged", words, dim, settings.method, 0.0)
+    with ExitStack() as stack:
+        with database.progress.task("Reading counts"), database.read() as connection:
+            started, info = datetime.now(UTC).replace(tzinfo=None), connection.info()
+            old = vector_sets(connection).get(name)
+            settings = (old.settings if old else RefreshSettings()).changed(**options)
+            reason = _forced(connection, old, full or reset_axes)
+            if old and not reason and (old.revision, old.settings) == (info.revision, settings):
+                return RefreshReport(name, "unchanged", old.words, old.dim, settings.method, 0.0)
 
-    from embedstore.refresh.job import Job
+            from embedstore.refresh import compute, save
+            from embedstore.refresh.axes import load_axes
+            from embedstore.refresh.stale import find_stale, why_full
+            from embedstore.storage import counts
 
-    job = Job(database, name, settings, reset_axes)
-    job.read()
-    fit = job.compute()
-    outcome, notices = "warm" if job.warm else "cold", fit.notices
-    if reason := job.save(fit):
-        outcome, notices = "superseded", (reason,)
-    seconds, dim = time.perf_counter() - clock, fit.vectors.shape[1]
-    return RefreshReport(name, outcome, len(fit.words), dim, settings.method, seconds, notices)
+            [size] = connection.records("storage/documents/size")
+            if not (size["documents"] or counts.tokens(connection)):
+                raise NoVectorsError(f"{database.name} is empty. Add documents first, with add.")
+            require_free_tables(connection, name, old, settings)
+            axes, stale = axes_state(connection, name), None
+            if old and not reason:
+                reason = why_full(connection, old, axes, settings)
+            if old and axes and not reason:
+                stale = find_stale(connection, old, axes)
+                reason = "little has changed" if stale else "the new text does not fit the axes"
+            if axes and stale:
+                saved_axes = load_axes(connection, name, axes, settings)
+                work = compute.read_for_update(database, connection, stack, saved_axes, stale)
+            else:
+                aligned_to = None if reset_axes else old
+                work = compute.read_for_solve(database, connection, stack, settings, aligned_to)
+            record = save.Record(
+                name, settings, old, info, started, size["documents"], counts.tokens(connection)
+            )
+        with database.resources.blas(1):
+            computed = work()
+        saved = save.save(database, record, computed, stale)
+    if saved is None:  # its stale words were those of vectors that another has since replaced
+        return refresh(database, name, **options)
+    outcome = "incremental" if stale else "full"
+    return RefreshReport(
+        name,
+        outcome if saved.words else "superseded",
+        saved.words,
+        computed.dim,
+        settings.method,
+        time.perf_counter() - clock,
+        saved.notices,
+        reason or "",
+        saved.written,
+    )
+
+
+def _forced(connection: Connection, old: VectorSet | None, is_asked: bool) -> str | None:
+    if old is None:
+        return "it is the first refresh"
+    if is_asked:
+        return "that was asked for"
+    return None if is_intact(connection, old) else "the table of vectors was edited"

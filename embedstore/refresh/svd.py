@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedstore.errors import NoVectorsError
-from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.lanczos import Doubles, Problem, solve_exact, solve_fast
 from embedstore.numeric.products import LANES, SparseRows
-from embedstore.refresh.interface import Corpus, Fit
+from embedstore.numeric.resources import Resources
 from embedstore.settings import RefreshSettings
 
 _NEGLIGIBLE = 1e-3
+"""An axis weaker than this share of the first is lost in float32 rounding."""
 
 
 @dataclass(frozen=True)
-class Axes:
+class Lengths:
     """How long each axis is: its singular value to a power."""
 
     power: float = 0.5
@@ -31,10 +31,10 @@ class Axes:
     so the vectors move less between refreshes and the solver can stop earlier.
     """
 
-    def lengths(self, strengths: Doubles, dim: int) -> Doubles:
-        lengths = strengths[:dim] ** self.power
-        if self.fade and dim >= LANES and dim < len(strengths) and strengths[dim] > 0:
-            margin = (strengths[:dim] / strengths[dim] - 1) / self.fade
+    def of(self, singular_values: Doubles, dim: int) -> Doubles:
+        lengths = singular_values[:dim] ** self.power
+        if self.fade and dim >= LANES and dim < len(singular_values) and singular_values[dim] > 0:
+            margin = (singular_values[:dim] / singular_values[dim] - 1) / self.fade
             lengths = lengths * np.sqrt(np.clip(margin, 1e-4, 1))
         return lengths
 
@@ -56,55 +56,45 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Factors:
-    coordinates: Floats
-    """Each word's row times V, which is U · S. A word that no axis reaches has zeros."""
-    strengths: Doubles
-    """S, and a few more singular values."""
+    singular_values: Doubles
+    """S, and a few more."""
     basis: Floats
-    """A row for each leading word: V where the columns are words, and otherwise U."""
+    """V: a row for each of the block's columns."""
 
     @property
     def dim(self) -> int:
-        return int(self.coordinates.shape[1])
+        return int(self.basis.shape[1])
 
-    def scales(self, axes: Axes) -> Floats:
-        """What turns coordinates into vectors."""
-        lengths = axes.lengths(self.strengths, self.dim)
-        return (lengths / self.strengths[: self.dim]).astype(np.float32)
-
-    def fit(self, corpus: Corpus, vectors: Floats, **constants: NDArray[Any]) -> Fit:
-        state = {"basis": self.basis.astype(np.float16)}
-        return Fit(corpus.words, vectors, self.strengths[: self.dim], state, constants)
+    def scales(self, lengths: Lengths) -> Floats:
+        """What turns a row times V, which is U · S, into a vector."""
+        scales = lengths.of(self.singular_values, self.dim) / self.singular_values[: self.dim]
+        return scales.astype(np.float32)
 
 
 def factorize(
-    matrix: Matrix, corpus: Corpus, settings: RefreshSettings, previous: Fit | None, axes: Axes
+    matrix: Matrix, settings: RefreshSettings, lengths: Lengths, resources: Resources
 ) -> Factors:
-    """Take the axes from the block of the most frequent words, and project every row on them."""
-    block = _Block(matrix, min(settings.basis_words, len(corpus.words)), corpus)
+    """The truncated SVD of the block of the most frequent words."""
+    block = _Block(matrix, min(settings.basis_words, matrix.cells.shape[0]), resources)
     wanted = min(-(-(settings.dim + 8) // LANES) * LANES, block.size)
 
     def importance(squares: Doubles) -> Doubles:
-        return axes.lengths(np.sqrt(squares), min(settings.dim, len(squares)))
+        return lengths.of(np.sqrt(squares), min(settings.dim, len(squares)))
 
-    problem = Problem(block.square_times, block.size, wanted, importance, axes.tolerance)
-    with corpus.progress.task("Solving"):
-        if settings.solver == "exact":
-            with corpus.resources.blas():
-                squares, basis = solve_exact(problem, block.plain_square())
-        else:
-            start = _warm_start(previous, corpus.words[: block.size], wanted)
-            squares, basis = solve_fast(problem, start, corpus.resources)
+    problem = Problem(block.square_times, block.size, wanted, importance, lengths.tolerance)
+    if settings.solver == "exact":
+        with resources.blas():
+            squares, basis = solve_exact(problem, block.plain_square())
+    else:
+        squares, basis = solve_fast(problem, resources)
     squares = np.where(squares > squares[0] * _NEGLIGIBLE**2, squares, 0)
-    strengths, dim = np.sqrt(squares), min(settings.dim, int(np.count_nonzero(squares > 1e-10)))
+    values, dim = np.sqrt(squares), min(settings.dim, int(np.count_nonzero(squares > 1e-10)))
     if not dim:
         raise too_small(settings)
-    with corpus.progress.task("Projecting"):
-        right = basis[:, :dim]
-        if matrix.columns_per_word != 1:
-            right = block.transposed_times((right / strengths[:dim]).astype(np.float32))
-        coordinates = block.times(right, slice(None))
-    return Factors(_reach_the_rest(coordinates, matrix), strengths, basis)
+    basis = np.ascontiguousarray(basis[:, :dim])
+    if matrix.columns_per_word != 1:  # the solver gave U
+        basis = block.transposed_times((basis / values[:dim]).astype(np.float32))
+    return Factors(values, basis)
 
 
 def too_small(settings: RefreshSettings) -> NoVectorsError:
@@ -121,9 +111,9 @@ class _Block:
     but far fewer steps, and so far less orthogonalisation.
     """
 
-    def __init__(self, matrix: Matrix, size: int, corpus: Corpus) -> None:
+    def __init__(self, matrix: Matrix, size: int, resources: Resources) -> None:
         self.size = size
-        self._matrix, self._resources = matrix, corpus.resources
+        self._matrix, self._resources = matrix, resources
         per_word = matrix.columns_per_word
         self._columns = size * per_word if per_word else matrix.cells.shape[1]
         self._rows = SparseRows.of(matrix.cells, self._columns)
@@ -135,8 +125,8 @@ class _Block:
             return self._rows[: self.size]
         return SparseRows.of(self._matrix.cells[: self.size, : self._columns].T.tocsr())
 
-    def times(self, dense: Floats, rows: slice | None = None) -> Floats:
-        product = self._rows[rows or slice(self.size)].times(dense, self._resources)
+    def times(self, dense: Floats) -> Floats:
+        product = self._rows[: self.size].times(dense, self._resources)
         return product if self._means is None else product - self._means @ dense
 
     def transposed_times(self, dense: Floats) -> Floats:
@@ -159,26 +149,3 @@ class _Block:
             block = block - ones @ aslinearoperator(self._means[None])
         square = block.T @ block if self._matrix.columns_per_word == 1 else block @ block.T
         return square.matvec  # type: ignore[no-any-return]
-
-
-def _warm_start(previous: Fit | None, words: list[str], wanted: int) -> Floats | None:
-    basis = None if previous is None else previous.word_state.get("basis")
-    if previous is None or basis is None or basis.shape[1] != wanted:
-        return None
-    positions = arrays.positions(words, previous.words[: len(basis)])
-    if (positions >= 0).mean() < 0.9:
-        return None  # the new words would take as long as a cold start
-    start = basis[positions].astype(np.float32)
-    start[positions < 0] = 0
-    return start
-
-
-def _reach_the_rest(coordinates: Floats, matrix: Matrix) -> Floats:
-    """A word with no context in the block takes the mean direction of its other contexts."""
-    norms = arrays.row_norms(coordinates)
-    typical = np.exp(np.log(norms[norms > norms.max() * 1e-6]).mean())
-    empty = np.flatnonzero(norms <= _NEGLIGIBLE * typical)
-    coordinates[empty] = 0
-    if len(empty) and matrix.columns_per_word == 1:
-        coordinates[empty] = arrays.unit_rows(abs(matrix.cells[empty]) @ coordinates) * typical
-    return coordinates

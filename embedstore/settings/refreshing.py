@@ -78,6 +78,11 @@ class RefreshSettings(Settings):
                     raise UsageError(f"{name} is a setting of an SVD, and {method} has none.")
         return replace(self, **given)
 
+    @property
+    def is_incremental(self) -> bool:
+        """Whether a word's vector follows from its own row and the axes."""
+        return self.method not in (*NEED_DOCUMENTS, "glove") and not self.polish
+
     def subword_weight(self, items: bool) -> float:
         if self.subwords is None:
             return DEFAULT_SUBWORDS if self.method == "soft-pmi" and not items else 0.0

@@ -30,15 +30,12 @@ def sizes(connection: Connection) -> Sizes:
     return Sizes(**connection.records("storage/counts/sizes")[0])
 
 
-def current_pairs(connection: Connection) -> str:
-    """SQL for one row per pair."""
-    if sizes(connection).recent_pairs:
-        return statement("storage/counts/current_pairs")
-    return "_store.pairs"
-
-
 def words(connection: Connection, columns: str, condition: str = "true") -> pa.Table:
     return connection.arrow(f"SELECT {columns} FROM _store.all_words WHERE {condition}")
+
+
+def tokens(connection: Connection) -> int:
+    return int(connection.value("SELECT coalesce(sum(count), 0) FROM _store.all_words"))
 
 
 def word_ids(connection: Connection, wanted: pa.Array) -> NDArray[np.int32]:
@@ -73,7 +70,7 @@ def spell(connection: Connection, ids: NDArray[np.int32]) -> tuple[pa.Array, NDA
 def change_words(connection: Connection, changes: pa.Table, *, recent: bool) -> NDArray[np.int32]:
     """Add signed `count`, `word_total` and `context_total` to each `word`, and return its id."""
     values = {
-        "next_word_id": connection.info().next_word_id,
+        **vars(connection.info()),
         "tokens": int(np.abs(arrays.to_numpy(changes["count"])).sum()),
     }
     positions = arrays.to_arrow(np.arange(len(changes), dtype=np.int32))
@@ -108,6 +105,20 @@ def replace_pairs(connection: Connection, parts: Iterable[pa.Table]) -> None:
         connection.insert("_store.folded_pairs", part)
     connection.execute("DROP TABLE _store.pairs; DELETE FROM _store.recent_pairs")
     connection.execute("ALTER TABLE _store.folded_pairs RENAME TO pairs")
+
+
+def pairs_of(
+    connection: Connection, ids: NDArray[np.int32], contexts: NDArray[np.int32]
+) -> pa.Table:
+    """Rows that add up to at least the pairs between some words and some contexts."""
+    is_mirrored, highest = connection.info().settings.symmetric, contexts.max(initial=-1)
+    query = statement(
+        "storage/counts/pairs_of", pairs=ALL_PAIRS, mirrored=is_mirrored, highest=highest
+    )
+    with connection.tables(
+        wanted=arrays.table(word_id=ids), low=arrays.table(word_id=ids[ids <= highest])
+    ):
+        return connection.arrow(query)
 
 
 def pairs_by_range(connection: Connection, source: str, max_rows: int) -> Iterator[pa.Table]:

@@ -22,6 +22,7 @@ def create_schema(connection: Connection, settings: CountSettings, macros: str) 
         {"version": FORMAT_VERSION, "settings": settings.to_json()},
         document_columns=statement("storage/schema/document_columns"),
     )
+    connection.run("storage/schema/axes")
     connection.format_version = FORMAT_VERSION
     _apply_settings(connection, settings, macros)
 
@@ -57,7 +58,7 @@ def migrate(connection: Connection) -> None:
     if connection.format_version == FORMAT_VERSION:
         return
     for step in range(connection.format_version + 1, FORMAT_VERSION + 1):
-        connection.run(f"storage/migrations/{step}")
+        connection.run(f"storage/migrations/{step}", axes=statement("storage/schema/axes"))
     connection.execute("UPDATE _store.info SET format_version = ?", [FORMAT_VERSION])
     connection.format_version = FORMAT_VERSION
     _create_views(connection, connection.info().settings)
@@ -77,5 +78,5 @@ def _create_views(connection: Connection, settings: CountSettings) -> None:
     )
     connection.run("storage/schema/macros")
     # A store of format 1 may have a table of the user's by this name.
-    sets = statement("storage/schema/vector_sets")
+    sets = statement("storage/schema/vector_sets", axes="_store.axes")
     connection.execute(f"CREATE VIEW IF NOT EXISTS vector_sets AS\n{sets}")

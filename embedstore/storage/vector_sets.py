@@ -26,6 +26,20 @@ class VectorSet:
     revision: int
     documents_changed: int
     tokens_changed: int
+    words: int
+    dim: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class AxesState:
+    """When a set's axes were solved, and the state of the counts then."""
+
+    stamp: UUID
+    solved_at: datetime
+    revision: int
+    tokens: int
+    tokens_changed: int
 
 
 def set_name(name: str | None) -> str:
@@ -58,10 +72,51 @@ def vector_sets(connection: Connection) -> dict[str, VectorSet]:
 
 def drop_set(connection: Connection, chosen: VectorSet) -> None:
     if chosen.settings.documents:
-        connection.execute(f"DROP TABLE IF EXISTS {document_table(chosen.name)}")
+        drop_document_vectors(connection, chosen.name)
+    drop_axes(connection, chosen.name)
     connection.run(
         "storage/vector_sets/drop", {"name": chosen.name}, table=vector_table(chosen.name)
     )
+
+
+def drop_document_vectors(connection: Connection, name: str) -> None:
+    connection.execute(f"DROP TABLE IF EXISTS {document_table(name)}")
+
+
+def drop_axes(connection: Connection, name: str) -> None:
+    for table in ("axes", "axis_words", "axis_affixes"):
+        connection.execute(f"DELETE FROM _store.{table} WHERE name = ?", [name])
+
+
+def axes_table(connection: Connection) -> str:
+    """SQL for the axes' records. Format 1 has none."""
+    if connection.format_version == 1:
+        return "(SELECT name, started_at AS solved_at, tokens_changed FROM _store.vector_sets)"
+    return "_store.axes"
+
+
+def axes_state(connection: Connection, name: str) -> AxesState | None:
+    if connection.format_version == 1:
+        return None
+    rows = connection.records("storage/axes/state", {"name": name})
+    return AxesState(**rows[0]) if rows else None
+
+
+def is_intact(connection: Connection, chosen: VectorSet) -> bool:
+    """Whether its table still has as many rows as it has words."""
+    listed = connection.value(
+        "SELECT count(*) FROM _store.vector_words WHERE name = ?", [chosen.name]
+    )
+    return bool(listed == connection.value(f"SELECT count(*) FROM {vector_table(chosen.name)}"))
+
+
+def erase_lost_words(connection: Connection, name: str) -> None:
+    connection.run("storage/vector_sets/erase_words", {"name": name}, table=vector_table(name))
+
+
+def forget_moves(connection: Connection, name: str) -> None:
+    query = "DELETE FROM _store.vector_changes WHERE name = ? AND change = 'moved'"
+    connection.execute(query, [name])
 
 
 def renew_stamps(connection: Connection) -> None:

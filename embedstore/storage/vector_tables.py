@@ -1,4 +1,4 @@
-"""Read a set's table into numpy, and turn stored tokens into document vectors."""
+"""A set's tables of word and document vectors, to and from numpy."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from embedstore.errors import StoreError
@@ -15,7 +16,11 @@ from embedstore.numeric.means import means, word_weights
 from embedstore.numeric.resources import Resources
 from embedstore.storage import counts, documents
 from embedstore.storage.connection import Connection
+from embedstore.storage.statements import literal, statement
 from embedstore.storage.vector_sets import document_table, vector_table
+
+_OUTDATED_SHARE = 0.03
+"""Of a document's weight. Nearly every long one has some redone word, which hardly moves it."""
 
 
 @dataclass(frozen=True)
@@ -24,24 +29,71 @@ class StoredVectors:
     matrix: Floats
     counts: NDArray[np.int64]
     """As they were at the refresh."""
-    positions: NDArray[np.int32]
-    """Each word's row in the set's saved arrays."""
 
 
-def read_vectors(connection: Connection, name: str) -> StoredVectors:
-    """Most frequent word first."""
-    listed = connection.arrow("FROM _store.vector_words WHERE name = ? ORDER BY position", [name])
-    table = connection.arrow(f"SELECT word, vector FROM {vector_table(name)}")
-    if not table["word"].equals(listed["word"]):  # someone has edited the table
-        places = arrays.positions(listed["word"].to_pylist(), table["word"].to_pylist())
-        listed = listed.filter(arrays.to_arrow(places >= 0))
-        table = table.take(arrays.to_arrow(places[places >= 0]))
+def read_vectors(connection: Connection, name: str, limit: int | None = None) -> StoredVectors:
+    """The most frequent words, in that order."""
+    query = "SELECT word, count FROM _store.vector_words WHERE name = ? ORDER BY count DESC, word"
+    listed = connection.arrow(f"{query} LIMIT ?", [name, limit])
+    with connection.tables(listed=listed):
+        chosen = "WHERE word IN (SELECT word FROM listed)" if limit else ""
+        table = connection.arrow(f"SELECT word, vector FROM {vector_table(name)} {chosen}")
+    if not table["word"].equals(listed["word"]):  # after an update, or a user's edit
+        places = pc.index_in(listed["word"], value_set=arrays.whole(table["word"]))
+        listed, table = listed.filter(places.is_valid()), table.take(places.drop_null())
     if table["vector"].null_count or not pa.types.is_fixed_size_list(table["vector"].type):
         raise StoreError("The table of vectors was altered. Drop the set, and refresh again.")
-    word_counts, positions = (arrays.to_numpy(listed[column]) for column in ("count", "position"))
-    return StoredVectors(
-        table["word"].to_pylist(), vector_matrix(table["vector"]), word_counts, positions
+    matrix = vector_matrix(table["vector"])
+    return StoredVectors(table["word"].to_pylist(), matrix, arrays.to_numpy(listed["count"]))
+
+
+def keep_moved(connection: Connection, name: str, words: pa.Table, moved: list[str]) -> None:
+    """Start a refresh's list of changes. `words` has the `word` and `count` of those `moved`."""
+    connection.execute("DELETE FROM _store.vector_changes WHERE name = ?", [name])
+    if moved:
+        chosen = words.select(["word", "count"]).filter(
+            pc.is_in(words["word"], arrays.strings(moved))
+        )
+        with connection.tables(moved=chosen):
+            connection.run("storage/vector_sets/moved", {"name": name}, table=vector_table(name))
+
+
+def start_table(connection: Connection, name: str, dim: int) -> pa.Table:
+    """Empty the set's table, and return the words that it had."""
+    columns = f"word VARCHAR, vector FLOAT[{dim}]"
+    connection.execute(f"CREATE OR REPLACE TABLE {vector_table(name)} ({columns})")
+    return connection.arrow("SELECT word FROM _store.vector_words WHERE name = ?", [name])
+
+
+def delete_vectors(connection: Connection, name: str, words: pa.Table) -> None:
+    with connection.tables(dropped=words):
+        connection.execute(f"DELETE FROM {vector_table(name)} WHERE word IN (FROM dropped)")
+
+
+def insert_vectors(
+    connection: Connection, name: str, words: pa.ChunkedArray, matrix: Floats
+) -> None:
+    connection.insert(vector_table(name), arrays.table(word=words, vector=vector_column(matrix)))
+
+
+def insert_by_contexts(connection: Connection, name: str, words: list[str], dim: int) -> set[str]:
+    """Give words the mean of their rarer contexts' vectors, and return those that have any."""
+    table, listed = (
+        vector_table(name),
+        ", ".join(literal(word.replace("\0", " ")) for word in words),
     )
+    query = statement("storage/vector_sets/reach", table=table, words=listed, dim=dim)
+    return set(connection.column(f"INSERT INTO {table} {query} RETURNING word", {"name": name}))
+
+
+def update_counts(connection: Connection, name: str, words: pa.Table) -> None:
+    with connection.tables(recounted=words):
+        connection.run("storage/vector_sets/update_counts", {"name": name})
+
+
+def list_words(connection: Connection, name: str, written: pa.Table, dropped: pa.Table) -> None:
+    with connection.tables(projected=written, dropped=dropped):
+        connection.run("storage/vector_sets/save_words", {"name": name})
 
 
 def vector_matrix(column: pa.ChunkedArray) -> Floats:
@@ -76,9 +128,35 @@ def document_vectors(
 
 
 def write_document_vectors(
-    connection: Connection, name: str, vectors: StoredVectors, resources: Resources
+    connection: Connection, name: str, redone: list[str] | None, resources: Resources
 ) -> None:
-    table, dim = document_table(name), vectors.matrix.shape[1]
-    connection.execute(f"CREATE OR REPLACE TABLE {table} (id VARCHAR, vector FLOAT[{dim}])")
-    for ids, matrix in document_vectors(connection, vectors, "true", resources):
+    """All anew, or only those of new documents and of those in which `redone` words weigh much."""
+    table, vectors, condition = document_table(name), read_vectors(connection, name), "true"
+    if redone is None:
+        columns = f"id VARCHAR, vector FLOAT[{vectors.matrix.shape[1]}]"
+        connection.execute(f"CREATE OR REPLACE TABLE {table} ({columns})")
+    else:
+        _delete_outdated(connection, table, vectors, redone)
+        new = connection.temporary("storage/vector_sets/new_documents", table=table)
+        condition = documents.Selection(new).condition
+    for ids, matrix in document_vectors(connection, vectors, condition, resources):
         connection.insert(table, arrays.table(id=ids, vector=vector_column(matrix)))
+
+
+def _delete_outdated(
+    connection: Connection, table: str, vectors: StoredVectors, redone: list[str]
+) -> None:
+    rows = counts.positions_by_id(connection, vectors.words)
+    weights = np.append(word_weights(vectors.counts, "frequency"), 0)[rows]
+    # A word that has lost its vector is rare, and weighed about 1.
+    redone_weights = (counts.positions_by_id(connection, redone) >= 0).astype(np.float32)
+    for part in documents.read(connection, "id, tokens", "token_count > 0", 2**22):
+        values, offsets = arrays.flattened(part["tokens"])
+        ids = arrays.to_numpy(values)
+        moved, total = (
+            np.add.reduceat(arrays.take(each, ids), offsets[:-1])
+            for each in (redone_weights, weights)
+        )
+        outdated = part.select(["id"]).filter(arrays.to_arrow(moved > _OUTDATED_SHARE * total))
+        with connection.tables(outdated=outdated):
+            connection.execute(f"DELETE FROM {table} WHERE id IN (FROM outdated)")

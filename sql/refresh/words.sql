@@ -1,7 +1,5 @@
--- One row per word that reaches the minimum count, numbered from the most frequent down.
-SELECT
-    (row_number() OVER (ORDER BY count DESC, word) - 1)::INTEGER AS position,
-    word_id, word, count, word_total::DOUBLE AS word_total, context_total::DOUBLE AS context_total
+-- One row per word that reaches the minimum count, from the most frequent down.
+SELECT word_id, word, count, word_total, context_total, {changed} AS changed, count AS solved_count
 FROM _store.all_words
 WHERE count >= $min_count
-ORDER BY position;
+ORDER BY count DESC, word

@@ -10,7 +10,10 @@ SELECT
     changes.word,
     changes.count + coalesce(known.count, 0) AS count,
     changes.word_total + coalesce(known.word_total, 0) AS word_total,
-    changes.context_total + coalesce(known.context_total, 0) AS context_total
+    changes.context_total + coalesce(known.context_total, 0) AS context_total,
+    -- A word that comes back starts above any value that it had before.
+    abs(changes.count) + coalesce(known.changed, $tokens_changed) AS changed,
+    $revision + 1 AS revision
 FROM word_changes AS changes
 LEFT JOIN _store.all_words AS known ON known.word = changes.word
 ORDER BY changes.position

@@ -25,7 +25,9 @@ CREATE TABLE _store.metadata_kinds (key VARCHAR, kind VARCHAR, documents BIGINT)
 
 -- One row per word that occurs, in one of the two tables. The totals are n(w) and n(c).
 CREATE TABLE _store.words (
-    word_id INTEGER, word VARCHAR, count BIGINT, word_total BIGINT, context_total BIGINT
+    word_id INTEGER, word VARCHAR, count BIGINT, word_total BIGINT, context_total BIGINT,
+    changed BIGINT DEFAULT 0,  -- grows with every occurrence that comes or goes
+    revision BIGINT DEFAULT 0  -- that of its last change
 );
 CREATE TABLE _store.recent_words AS FROM _store.words;
 CREATE VIEW _store.all_words AS
@@ -42,17 +44,14 @@ CREATE TABLE _store.vector_sets (
     name VARCHAR, stamp UUID, settings JSON, started_at TIMESTAMP,
     revision BIGINT, documents_changed BIGINT, tokens_changed BIGINT
 );
--- One row per set and word: its row in the set's arrays, and its count at the last refresh.
-CREATE TABLE _store.vector_words (name VARCHAR, position INTEGER, word VARCHAR, count BIGINT);
--- What a warm refresh starts from: arrays in NumPy's .npy format, cut into parts.
-CREATE TABLE _store.vector_state (
-    name VARCHAR, array_name VARCHAR, per_word BOOLEAN, part INTEGER,
-    bytes BLOB USING COMPRESSION uncompressed
+-- One row per set and word: its count at the last refresh and at the last solve, and its value of
+-- words.changed when its vector was made.
+CREATE TABLE _store.vector_words (
+    name VARCHAR, word VARCHAR, count BIGINT, solved_count BIGINT, changed BIGINT
 );
--- One row per word that a set's last refresh found new, lost or moved.
+-- One row per word that a set's last refresh found new, lost or moved, and a moved one's old vector.
 CREATE TABLE _store.vector_changes (
-    name VARCHAR, word VARCHAR, change VARCHAR, count BIGINT, neighbors_kept DOUBLE,
-    neighbors_gained VARCHAR[], neighbors_lost VARCHAR[]
+    name VARCHAR, word VARCHAR, change VARCHAR, count BIGINT, previous FLOAT[]
 );
 
 CREATE VIEW documents AS SELECT id, text, source, metadata FROM _store.all_documents;

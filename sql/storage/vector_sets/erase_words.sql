@@ -3,16 +3,14 @@ CREATE OR REPLACE TEMP TABLE gone AS
 SELECT word FROM (
     SELECT word FROM {table}
     UNION SELECT word FROM _store.vector_words WHERE name = $name
-    UNION SELECT unnest([word] || coalesce(neighbors_gained, []) || coalesce(neighbors_lost, []))
-    FROM _store.vector_changes WHERE name = $name
+    UNION SELECT word FROM _store.vector_changes WHERE name = $name
+    UNION SELECT word FROM _store.axis_words WHERE name = $name
 )
 ANTI JOIN _store.all_words USING (word);
 
 DELETE FROM {table} WHERE word IN (FROM gone);
 DELETE FROM _store.vector_words WHERE name = $name AND word IN (FROM gone);
-DELETE FROM _store.vector_changes
-WHERE name = $name AND (
-    word IN (FROM gone)
-    OR list_has_any(neighbors_gained || neighbors_lost, (SELECT list(word) FROM gone))
-);
+DELETE FROM _store.vector_changes WHERE name = $name AND word IN (FROM gone);
+DELETE FROM _store.axis_words WHERE name = $name AND word IN (FROM gone);
 UPDATE _store.vector_sets SET stamp = uuid() WHERE name = $name AND EXISTS (FROM gone);
+UPDATE _store.axes SET stamp = uuid() WHERE name = $name AND EXISTS (FROM gone);

@@ -1,36 +1,41 @@
 """GloVe (Pennington, Socher and Manning 2014), fitted by alternating least squares."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from embedstore.numeric.arrays import Floats
 from embedstore.numeric.least_squares import Penalty, improve
 from embedstore.numeric.products import SparseRows
-from embedstore.numeric.sparse import transform, transform_cells, with_values
-from embedstore.refresh.interface import Corpus, Fit
-from embedstore.refresh.soft_pmi import soften
-from embedstore.refresh.svd import Axes, Matrix, factorize
+from embedstore.numeric.sparse import transform
+from embedstore.refresh.corpus import Corpus
+from embedstore.refresh.methods.cells import weighed
+from embedstore.refresh.svd import Lengths, Matrix, factorize
 from embedstore.settings import RefreshSettings
 
 _SWEEPS = 3
+"""Each is two passes over all pairs."""
 _RIDGE = 0.7
 """Stands in for the early stop of gradient descent. Without it rare words fit their noise."""
 
 
-def fit(corpus: Corpus, settings: RefreshSettings, previous: Fit | None) -> Fit:
+def fit(corpus: Corpus, settings: RefreshSettings) -> tuple[Floats, list[float]]:
     """Starts from an SVD of softened PMI, and returns word plus context vectors."""
-    resources, size = corpus.resources, len(corpus.words)
-    totals = np.array([corpus.word_totals, corpus.context_totals]) / np.sqrt(corpus.total)
+    resources, rows, size = corpus.resources, corpus.rows, len(corpus.rows.words)
+    totals = np.array([rows.totals, corpus.contexts.totals]) / np.sqrt(corpus.contexts.total)
     biases = np.log(np.maximum(totals, 1e-9)).astype(np.float32)
-    logs = transform(corpus.matrix, np.log, resources)
-    soft = transform_cells(
-        with_values(logs, logs.data.copy()),
-        lambda values, words, contexts: soften(values - biases[0, words] - biases[1, contexts]),
-        resources,
+    soft = weighed(
+        replace(rows, cells=rows.cells.copy()), corpus.contexts, RefreshSettings(), resources
     )
-    start = Axes(fade=0.05)
-    factors = factorize(Matrix(soft, corpus.settings.symmetric), corpus, settings, previous, start)
+    with corpus.progress.task("Solving"):
+        factors = factorize(
+            Matrix(soft.cells, corpus.settings.symmetric), settings, Lengths(fade=0.05), resources
+        )
+    del soft
+    logs = transform(rows.cells, np.log, resources)
     dim = factors.dim
     sides = np.zeros((2, size, dim + 1), np.float32)
-    sides[1, : len(factors.basis), :dim] = factors.basis[:, :dim] * np.sqrt(factors.strengths[:dim])
+    sides[1, : len(factors.basis), :dim] = factors.basis * np.sqrt(factors.singular_values[:dim])
     sides[:, :, dim] = biases
     cells = [
         SparseRows.of(logs),
@@ -48,5 +53,4 @@ def fit(corpus: Corpus, settings: RefreshSettings, previous: Fit | None) -> Fit:
             offsets, other[:, dim] = other[:, dim].copy(), 1
             improve(sides[side], other, cells[side], weights[side], penalty, 3, resources, offsets)
             advance(1)
-    fitted = factors.fit(corpus, sides[0, :, :dim] + sides[1, :, :dim])
-    return Fit(fitted.words, fitted.vectors, np.empty(0), fitted.word_state)
+    return sides[0, :, :dim] + sides[1, :, :dim], []

@@ -2,42 +2,57 @@
 
 import pickle
 import tempfile
+import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Generic, TypeVar
 
 _Item = TypeVar("_Item")
 
 
+@dataclass(frozen=True)
+class _OnDisk:
+    start: int
+
+
 class Spool(Generic[_Item]):
-    """Its file has no name, so nothing is left of it after a kill."""
+    """Its file has no name, so nothing is left of it after a kill. Threads may read it."""
 
     def __init__(self, folder: Path, max_bytes: float) -> None:
         self._folder = folder
         self._room = max_bytes
-        self._held: list[_Item] = []
+        self._items: list[_Item | _OnDisk] = []
         self._file: IO[bytes] | None = None
-        self._starts: list[int] = []
+        self._guard = threading.Lock()
 
     def append(self, item: _Item, size: int) -> None:
         self._room -= size
         if self._room >= 0:
-            self._held.append(item)
+            self._items.append(item)
             return
         if self._file is None:
             self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
-        self._starts.append(self._file.seek(0, 2))
+        self._items.append(_OnDisk(self._file.seek(0, 2)))
         pickle.dump(item, self._file, protocol=5)
         self._file.flush()
 
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: int) -> _Item:
+        item = self._items[index]
+        if not isinstance(item, _OnDisk):
+            return item
+        assert self._file is not None
+        with self._guard:
+            self._file.seek(item.start)
+            return pickle.load(self._file)  # type: ignore[no-any-return]
+
     def __iter__(self) -> Iterator[_Item]:
-        yield from self._held
-        for start in self._starts:
-            assert self._file is not None
-            self._file.seek(start)
-            yield pickle.load(self._file)
+        return map(self.__getitem__, range(len(self)))
 
     def close(self) -> None:
-        self._held = []
+        self._items = []
         if self._file is not None:
             self._file.close()

@@ -1,0 +1,231 @@
+"""What spelling says about meaning, learned from the words of the axes.
+
+An n-gram that many words have, an affix, gets a vector by ridge regression. A rarer one, a stem,
+only links words, and only as far as their contexts agree: `planets` borrows from `planet`, but
+`chevrolet` does not from `chevron`. Numbers and codes are left alone.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Floats
+from embedstore.numeric.kernels import summing_kernel
+from embedstore.numeric.products import SparseRows
+from embedstore.numeric.resources import Resources, slices
+
+Hashes = NDArray[np.uint64]
+_Parts = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32], Floats]
+
+_LENGTHS = range(3, 7)
+_AFFIX_WORDS = 40
+"""With fewer, look-alikes return through the affixes. With more, each stem links more words."""
+_RIDGE = 4.0
+"""With less, an affix learns the accidents of the few words that have it."""
+_STEM_DAMPING = 4.0
+"""A word whose links are weaker than this in all borrows in proportion to them."""
+_LEAST_LIKENESS = 0.03
+"""A fainter link would cost as much as any other, and add next to nothing."""
+_AGREEMENT = (0.0, 0.25)
+"""The cosines by contexts between which a link comes to count in full."""
+_AFFIX_WEIGHT, _AFFIX_POWER = 0.75, 0.15
+"""For a word seen 500 times, and how that grows for rarer ones. More helps grammar, not meaning."""
+_STEM_WEIGHT, _STEM_HALF_COUNT = 2.0, 200
+"""For the rarest words, and the count from which it fades. More helps word pairs, but makes
+`albanian` the answer to analogies that ask for `albania`."""
+_WORDS_PER_TASK = 2048
+
+
+@dataclass(frozen=True)
+class Spelling:
+    weight: float
+    words: list[str]
+    usage: NDArray[np.float16]
+    """Their unit vectors by contexts alone."""
+    mean: Floats
+    affixes: Hashes
+    affix_vectors: Floats
+
+    def knows_part_of(self, word: str) -> bool:
+        affixes, stems, _ = self._lexicon.describe([word])
+        return bool(affixes.nnz or stems.nnz)
+
+    @cached_property
+    def _lexicon(self) -> "_Lexicon":
+        return _Lexicon(self.words, self.affixes)
+
+    @cached_property
+    def _usage(self) -> Floats:
+        return self.usage.astype(np.float32)
+
+
+class _Lexicon:
+    """The n-grams of some words. Any word is described by them, weighted by idf, at length 1."""
+
+    def __init__(self, words: list[str], affixes: Hashes | None = None) -> None:
+        self._words = words
+        hashes, pointers = _ngrams(words)
+        encoded = arrays.to_arrow(hashes).dictionary_encode()
+        self._grams, columns = encoded.dictionary, arrays.to_numpy(encoded.indices)
+        matrix = self._matrix(columns, pointers)
+        spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
+        self._idf = np.log((len(words) + 1) / np.maximum(spread, 1)).astype(np.float32)
+        grams = arrays.to_numpy(self._grams)
+        self.affixes = grams[spread[:-1] >= _AFFIX_WORDS] if affixes is None else affixes
+        self._affix_columns = self._columns(self.affixes)
+        self._is_stem = np.append(np.ones(len(grams), bool), False)
+        self._is_stem[self._affix_columns] = False
+        self.own_affixes, stems = self._split(matrix)
+        self.words_by_stem = SparseRows.of(stems.T.tocsr())
+
+    def describe(self, words: Sequence[str]) -> tuple[Any, Any, NDArray[Any]]:
+        """Words by affixes, words by stems, and each word's own place in the lexicon, or -1."""
+        hashes, pointers = _ngrams(words)
+        affixes, stems = self._split(self._matrix(self._columns(hashes), pointers))
+        return affixes, stems, np.array([self._places.get(word, -1) for word in words])
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self._words)}
+
+    def _columns(self, hashes: Hashes) -> NDArray[np.int32]:
+        """One last column stands for all unknown n-grams."""
+        found = pc.index_in(arrays.to_arrow(hashes), value_set=self._grams)
+        unknown = arrays.to_arrow(np.array([len(self._grams)], np.int32))[0]
+        return arrays.to_numpy(found.fill_null(unknown))
+
+    def _matrix(self, columns: NDArray[np.int32], pointers: NDArray[Any]) -> Any:
+        cells = np.ones(len(columns), np.float32), columns.copy(), pointers.astype(np.int32)
+        matrix = csr_array(cells, (len(pointers) - 1, len(self._grams) + 1))
+        matrix.sum_duplicates()
+        return matrix
+
+    def _split(self, matrix: Any) -> tuple[Any, Any]:
+        matrix.data = self._idf[matrix.indices] * np.sqrt(matrix.data)
+        norms = SparseRows.of(matrix).norms()
+        matrix.data /= np.repeat(np.where(norms > 0, norms, 1), np.diff(matrix.indptr))
+        affixes = matrix[:, self._affix_columns]
+        matrix.data *= self._is_stem[matrix.indices]
+        matrix.eliminate_zeros()
+        return affixes, matrix
+
+
+def fit_spelling(weight: float, words: list[str], usage: Floats, resources: Resources) -> Spelling:
+    from scipy.linalg import solve
+
+    lexicon, mean = _Lexicon(words), usage.mean(axis=0)
+    by_affix = lexicon.own_affixes.T.tocsr()
+    gram = (by_affix @ lexicon.own_affixes).toarray()
+    gram[np.diag_indices_from(gram)] += _RIDGE
+    sums = SparseRows.of(by_affix).times(usage - mean, resources)
+    vectors = solve(gram, sums, assume_a="pos").astype(np.float16).astype(np.float32)
+    return Spelling(weight, words, usage.astype(np.float16), mean, lexicon.affixes, vectors)
+
+
+def by_spelling(
+    spelling: Spelling, words: list[str], counts: NDArray[Any], usage: Floats, resources: Resources
+) -> Floats:
+    """What to add to words' unit vectors. A rarer word has less else to go on, and gets more.
+
+    A word without contexts, whose `usage` is zero, takes every link in full.
+    """
+    lexicon, known = spelling._lexicon, spelling._usage
+    affixes, stems, places = lexicon.describe(words)
+    by_word, by_stem = SparseRows.of(stems), lexicon.words_by_stem
+    counts = np.maximum(counts, 5)
+    stem_shares = (_STEM_WEIGHT * np.sqrt(_STEM_HALF_COUNT / (_STEM_HALF_COUNT + counts))).astype(
+        np.float32
+    )
+    affix_shares = (_AFFIX_WEIGHT * (500 / counts) ** _AFFIX_POWER).astype(np.float32)
+
+    def links_of(rows: slice) -> Any:
+        some = by_word[rows]
+        found = _links(_parts(some), _parts(by_stem), usage[rows], known, places[rows], _AGREEMENT)
+        return csr_array(found, (len(some), len(known)))
+
+    links = vstack(resources.map(links_of, slices(len(words), _WORDS_PER_TASK)), "csr")
+    links.data *= np.repeat(stem_shares, np.diff(links.indptr))
+    affixes.data *= np.repeat(affix_shares, np.diff(affixes.indptr))
+    # A word borrows what its relatives have beyond the mean and their own affixes.
+    result = SparseRows.of(links).times(known, resources)
+    result -= links.sum(axis=1)[:, None] * spelling.mean
+    result += SparseRows.of(affixes - links @ lexicon.own_affixes).times(
+        spelling.affix_vectors, resources
+    )
+    result *= np.float32(spelling.weight)
+    return result
+
+
+def _ngrams(words: Sequence[str]) -> tuple[Hashes, NDArray[np.int64]]:
+    """Hashes of each word's n-grams, its two ends included, and their n + 1 offsets."""
+    words = ["" if re.search(r"\d", word) else word for word in words]
+    text = "".join(f"\1{word}\2" for word in words).encode("utf-32-le", "replace")
+    codes = np.frombuffer(text, np.uint32).astype(np.uint64)
+    lengths = np.fromiter(map(len, words), np.int64, len(words)) + 2
+    room = np.repeat(np.cumsum(lengths), lengths) - np.arange(len(codes))
+    hashes = np.zeros((len(codes), len(_LENGTHS)), np.uint64)
+    running = np.zeros(len(codes), np.uint64)
+    for length in range(1, _LENGTHS.stop):
+        running = (running + np.roll(codes, 1 - length)) * np.uint64(0x9E3779B97F4A7C15)
+        running ^= running >> np.uint64(29)
+        if length in _LENGTHS:
+            hashes[:, length - _LENGTHS.start] = running
+    sizes = np.maximum(lengths[:, None] - np.array(_LENGTHS) + 1, 0).sum(axis=1)
+    return hashes[room[:, None] >= np.array(_LENGTHS)], arrays.offsets_of(sizes)
+
+
+def _parts(rows: SparseRows) -> _Parts:
+    return rows.starts, rows.stops, rows.indices, rows.values
+
+
+@summing_kernel
+def _links(
+    by_word: _Parts,
+    by_stem: _Parts,
+    usage: Floats,
+    known: Floats,
+    places: NDArray[np.int64],
+    agreement: tuple[float, float],
+) -> tuple[Floats, NDArray[np.int32], NDArray[np.int64]]:
+    """Words by known words in CSR: likeness of stems times agreement of contexts, damped."""
+    starts, stops, stems, stem_weights = by_word
+    stem_starts, stem_stops, others, other_weights = by_stem
+    (low, high), room = agreement, 1
+    for row in range(len(starts)):
+        for stem in stems[starts[row] : stops[row]]:
+            room += stem_stops[stem] - stem_starts[stem]
+    values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+    pointers, likeness = np.zeros(len(starts) + 1, np.int64), np.zeros(len(known), np.float32)
+    for row in range(len(starts)):
+        first = candidates = written = pointers[row]
+        for at in range(starts[row], stops[row]):
+            for member in range(stem_starts[stems[at]], stem_stops[stems[at]]):
+                columns[candidates] = others[member]
+                candidates += likeness[others[member]] == 0
+                likeness[others[member]] += stem_weights[at] * other_weights[member]
+        has_contexts, total = usage[row].any(), 0.0
+        for at in range(first, candidates):
+            other = columns[at]
+            link, likeness[other] = likeness[other], 0
+            if link < _LEAST_LIKENESS or other == places[row]:
+                continue
+            if has_contexts:
+                cosine = np.float32(0)
+                for k in range(known.shape[1]):
+                    cosine += usage[row, k] * known[other, k]
+                link *= min((float(cosine) - low) / (high - low), 1.0)
+            if link > 0:
+                columns[written], values[written] = other, link
+                written += 1
+                total += link
+        values[first:written] /= _STEM_DAMPING + total
+        pointers[row + 1] = written
+    return values[: pointers[-1]].copy(), columns[: pointers[-1]].copy(), pointers
