@@ -245,6 +245,12 @@ def test_long_quoted_prose_does_not_hide_the_delimiter(store, delimiter, header)
     assert texts(store) == [row[-1] for row in rows]
 
 
+def test_any_line_of_white_space_ends_a_paragraph(store):
+    Path("a.txt").write_bytes("a\n\v\nb\n\x85\nc\n\xa0\nd".encode())
+    store.add_files("a.txt", split="paragraph")
+    assert texts(store) == list("abcd")
+
+
 def test_unquoted_tabs_never_lose_rows(store):
     Path("a.tsv").write_text('id\ttext\n1\t"Hello" he said\n2\t5" nails\n')
     store.add_files("a.tsv")
@@ -262,6 +268,10 @@ def test_unquoted_tabs_never_lose_rows(store):
         ("wrapped.json", b'{"data": [{"text": "a"}, {"text": "b"}]}', "nested"),
         ("columns.json", b'{"text": {"0": "a", "1": "b"}}', "nested"),
         ("arrays.jsonl", b'["a", "b"]\n["c"]\n', "line 2"),
+        ("titled.csv", b"Report\nid;review\n1;good, fast\n2;bad\n", "id, review"),
+        ("title.csv", b'"My" report\nid,text\n1,a\n', "line 1.*quote"),
+        ("column.csv", b'text\n"two\nlines"\n"Hi" he said\n', "line 4.*quote"),
+        ("short.tsv", b'id\ttext\tn\n1\t"a\tb"\n', "line 2"),
         ("late.csv", b"kind,message\ntext,hello\nimage,bye\n", "kind, message"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

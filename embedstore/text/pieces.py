@@ -38,4 +38,5 @@ def split(texts: pa.Array, unit: str) -> Pieces:
 
 
 def is_blank(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return pc.invert(pc.match_substring_regex(texts, r"[^\s\pZ]"))
+    """White space is what `str.isspace` takes for it."""
+    return pc.invert(pc.match_substring_regex(texts, r"[^\s\v\x1c-\x1f\x85\pZ]"))

@@ -24,6 +24,11 @@ class _Dialect(NamedTuple):
     is_quoted: bool
 
 
+class _Sample(NamedTuple):
+    rows: list[list[str]]
+    is_broken: bool
+
+
 def _private_parser() -> ModuleType:
     """A second instance of Python's CSV parser, whose size limit is not the whole process's."""
     spec = importlib.util.find_spec("_csv")
@@ -46,8 +51,9 @@ def read_csv(
     if start.startswith("sep=") and start[5:6] == "\n":  # Excel's way to name the delimiter
         delimiters, start, first_line = options.delimiter or start[4], start[6:], 2
     dialects = [_Dialect(mark, options.quotes is not False) for mark in delimiters]
-    if options.quotes is None and "\t" in delimiters:  # many programs write tabs and never quote
-        dialects.append(_Dialect("\t", False))
+    may_be_bare = options.quotes is None and "\t" in delimiters and (tabs or "\t" in start)
+    if may_be_bare and _sample(start, _Dialect("\t", True), source).is_broken:
+        dialects.append(_Dialect("\t", False))  # many programs write tabs and never quote
     dialect = max(dialects, key=lambda each: _merit(start, each, source, options))
     rows = _rows(chain([start], texts), dialect, source, first_line)
     if dialect == ("\t", True) and options.quotes is None:
@@ -57,19 +63,23 @@ def read_csv(
 
 def _merit(start: str, dialect: _Dialect, source: Source, options: AddOptions) -> tuple[float, ...]:
     """The right dialect finds the text's column, splits the header, and fits the most rows."""
+    rows, is_broken = _sample(start, dialect, source)
+    at = grid.header_place(rows, options)
+    if at is None:  # blank, or broken from the start: that beats taking each line as one cell
+        return False, True
+    header, body = rows[at], rows[at + 1 :]
+    fitting = sum(grid.fits(cells, header) for cells in body) / len(body) if body else 1
+    return names_text(header, options), len(header) > 1, not is_broken, fitting, len(header)
+
+
+def _sample(start: str, dialect: _Dialect, source: Source) -> _Sample:
     rows, is_broken = [], False
     try:
         for _, cells in _rows([start], dialect, source, 1):
             rows.append(cells)
     except InputError as error:  # unless the start merely ends within a long quoted value
         is_broken = "end of data" not in str(error) or len(start) < _START_BYTES // 4
-    at = grid.header_place(rows, options)
-    if at is None:
-        return ()
-    header, body = rows[at], rows[at + 1 :]
-    is_split = len(header) > 1 or not any(mark in header[0] for mark in _DELIMITERS)
-    fitting = sum(grid.fits(cells, header) for cells in body) / len(body) if body else 1
-    return names_text(header, options), is_split, not is_broken, -at, fitting, len(header)
+    return _Sample(rows, is_broken)
 
 
 def _rows(
