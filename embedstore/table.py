@@ -4,9 +4,11 @@ import html
 import json
 from collections import namedtuple
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from typing import Any, Self, SupportsIndex, TypeVar, overload
+from uuid import UUID
 
 from embedstore.errors import require
 
@@ -27,8 +29,8 @@ class Tabular:
         import pyarrow as pa
 
         table = self.table()
-        columns = list(zip(*table.values(), strict=True)) or [()] * len(table.columns)
-        arrays = [pa.array([_plain(cell) for cell in column]) for column in columns]
+        rows = table.values()
+        arrays = [_arrow_column([row[at] for row in rows]) for at in range(len(table.columns))]
         return pa.Table.from_arrays(arrays, names=distinct(table.columns))
 
     def to_pandas(self) -> Any:
@@ -88,7 +90,10 @@ class Table(Tabular, list[Row]):
 
 def distinct(columns: Sequence[str]) -> list[str]:
     """SQL may give two columns one name. The later gets its place added."""
-    return [f"{name}_{at}" if name in columns[:at] else name for at, name in enumerate(columns)]
+    names: list[str] = []
+    for at, name in enumerate(columns):
+        names.append(f"{name}_{at}" if name in names else name)
+    return names
 
 
 @lru_cache(maxsize=64)
@@ -103,20 +108,35 @@ def _row_type(columns: tuple[str, ...]) -> Any:
     return type("Row", (namedtuple("Row", columns, rename=True),), members)
 
 
+def _arrow_column(cells: list[Any]) -> Any:
+    """Values that share no Arrow type, such as a union's or 128-bit integers, become text."""
+    import pyarrow as pa
+
+    values = [_text(cell) if isinstance(cell, dict) else _plain(cell) for cell in cells]
+    for kind in (None, pa.uint64()):  # the type of SQL's hash() is never inferred
+        with suppress(pa.ArrowException, OverflowError, TypeError):
+            return pa.array(values, kind)
+    return pa.array([None if cell is None else _text(cell) for cell in cells])
+
+
 def _plain(cell: Any) -> Any:
-    if isinstance(cell, dict | tuple):  # their members may differ in type
-        return json.dumps(cell, ensure_ascii=False, default=_plain_or_text)
-    if isinstance(cell, list):
+    if is_dataclass(cell):
+        cell = vars(cell)
+    if isinstance(cell, dict):
+        return {str(key): _plain(each) for key, each in cell.items()}
+    if isinstance(cell, list | tuple):
         return [_plain(each) for each in cell]
-    return vars(cell) if is_dataclass(cell) else cell
+    return str(cell) if isinstance(cell, UUID) else cell
 
 
-def _plain_or_text(cell: Any) -> Any:
-    return vars(cell) if is_dataclass(cell) else str(cell)
+def _text(cell: Any) -> str:
+    if isinstance(cell := _plain(cell), dict | list):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return str(cell)
 
 
 def _shown(cell: Any) -> str:
-    text = f"{cell:.4g}" if isinstance(cell, float) else str(_plain(cell))
+    text = f"{cell:.6g}" if isinstance(cell, float) else _text(cell)
     if len(text) > _CHARACTERS_SHOWN:
         text = text[:_CHARACTERS_SHOWN] + "…"
     return html.escape(text)

@@ -59,6 +59,23 @@ def test_rows_are_tuples_with_names(topics):
     assert pl.DataFrame(topics.neighbors("moon", 3)).shape == (3, 2)
 
 
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("[1, 2]::FLOAT[2]", [1.0, 2.0]),
+        (f"{2**64 - 1}::UBIGINT", 2**64 - 1),
+        (f"{2**100}::HUGEINT", str(2**100)),
+        (f"['{'0' * 32}'::UUID]", ["00000000-0000-0000-0000-000000000000"]),
+        ("MAP {DATE '2020-01-02': 1}", '{"2020-01-02": 1}'),
+        ("(1, 'a')", '[1, "a"]'),
+    ],
+)
+def test_awkward_sql_types_reach_a_data_frame(topics, value, expected):
+    rows = topics.sql(f"SELECT unnest([{value}, NULL]) AS value")
+    assert rows.to_polars()["value"].to_list() == [expected, None]
+    assert len(rows.to_pandas()) == rows._repr_html_().count("<td>") == 2
+
+
 def test_a_view_shows_each_set_and_how_stale_it_is(topics):
     topics.add(["moon star"])
     topics.refresh(vectors="small", dim=4, method="pmi")
