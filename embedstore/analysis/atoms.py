@@ -19,6 +19,7 @@ _ROUNDS = 6
 _WORDS_PER_ATOM = 10
 """With fewer, an atom is just one word."""
 _PER_WORD = 5
+"""More atoms rebuild a word better, but the later ones are mostly noise."""
 
 
 def sparse_senses(

@@ -19,6 +19,7 @@ from embedstore.storage.vector_tables import document_vectors
 from embedstore.store import Store
 
 _MAX_CLASSES = 1000
+"""A label with more values is probably an id, and each class costs time to fit."""
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,10 @@ from embedstore.text.decoding import read_text
 from embedstore.text.tokenizer import Tokenizer
 
 _REACH = 2
+"""Words seen on each side. More give context, and more weights to learn from few examples."""
 _HIDDEN = 64
 _EPOCHS = 8
+"""More units and epochs raise the scores, and each costs time in proportion."""
 
 
 def tag_entities(vectors: Vectors, path: PathLike) -> list[Score]:

@@ -19,6 +19,7 @@ from embedstore.text.tokenizer import Tokenizer
 PathLike = str | os.PathLike[str]
 
 ANALOGY_WORDS = 30_000
+"""The candidates for an answer. More cover more questions, but are slower and harder."""
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 
 

@@ -16,6 +16,7 @@ from embedstore.query.vectors import Vectors
 from embedstore.storage.vector_tables import vector_column
 
 _ROWS_AT_ONCE = 4096
+"""More rows take fewer calls, and more memory."""
 _LINE_BREAKS = r"[\t\n\r]"
 
 

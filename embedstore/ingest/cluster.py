@@ -35,7 +35,9 @@ from embedstore.text.tokens import Tokens, unite
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+"""Longer waits allow for a cluster that is starting, and report a wrong address later."""
 _REMOTE_FILE_SHARE = 0.01
+"""Of spare memory. A worker returns a file's rows all at once, so larger files are streamed."""
 _MESSAGE_BYTES = 2**23
 """Dask warns of a task of over 10 MB, and a warning cannot be silenced for one thread alone."""
 _VERSION_NAME = f"{__name__}:__version__"

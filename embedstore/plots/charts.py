@@ -31,15 +31,16 @@ def heatmap(
     if values == "factors":
         word_vectors = store.vectors(vectors)
         # A refresh may have turned the axes; this finds them again, in order of strength.
-        _, turn = np.linalg.eigh(word_vectors.matrix.T @ word_vectors.matrix)
-        cells = word_vectors[words] @ turn[:, ::-1][:, :_AXES_SHOWN]
+        _, rotation = np.linalg.eigh(word_vectors.matrix.T @ word_vectors.matrix)
+        cells = word_vectors[words] @ rotation[:, ::-1][:, :_AXES_SHOWN]
         columns = [str(axis + 1) for axis in range(cells.shape[1])]
     else:
         cells, columns = np.full((len(words),) * 2, np.nan), words
         marks = ", ".join("?" * len(words))
         query = f"FROM pmi WHERE word IN ({marks}) AND context IN ({marks})"
-        for word, context, weight, pmi in store.sql(query, words * 2):
-            cells[words.index(word), words.index(context)] = pmi if values == "pmi" else weight
+        for row in store.sql(query, words * 2):
+            value = row.pmi if values == "pmi" else row.weight
+            cells[words.index(row.word), words.index(row.context)] = value
         if np.isnan(cells).all():
             raise UsageError("None of these words occur near one another.")
     title = {"counts": "Weighted co-occurrence", "pmi": "PMI", "factors": "The strongest factors"}[

@@ -45,7 +45,7 @@ def neighbors_by_sql(database: Database, name: str, word: str, k: int) -> Rankin
     with database.read() as connection:
         require_set(connection, name, database.name)
         try:
-            query = f"FROM neighbors({literal(word)}, k := {k}, vectors := {literal(name)})"
-            return ranking(connection.execute(query).fetchall())
+            call = f"neighbors({literal(word)}, k := {k}, vectors := {literal(name)})"
+            return ranking(connection.execute(f"SELECT word, similarity FROM {call}").fetchall())
         except duckdb.InvalidInputException as error:
             raise UnknownWordError(explain(connection, word, name, database.name)) from error

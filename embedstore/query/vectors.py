@@ -29,6 +29,7 @@ _SHORTLIST_AFTER = 8
 _SHORTLIST_CELLS = 2**21
 """A smaller matrix stays in the cache, where the exact product is as quick."""
 _QUERIES_PER_TASK = 1024
+"""More queries share each pass over the matrix, and their scores take more memory."""
 
 
 class Vectors:

@@ -12,6 +12,7 @@ TOKENIZERS = ("words", "whitespace", "icu")
 DEFAULT_WINDOW = 5
 MAX_WINDOW = 100
 MAX_PHRASES = 20_000
+"""All go into one regular expression in the `tokenize` macro, which grows slow with more."""
 MAX_BASKET = 10_000
 """Distinct tokens in one basket. At this size it holds 50 million pairs."""
 MAX_TOKEN_LENGTH = 100

@@ -27,6 +27,7 @@ SAFE_CONFIG: dict[str, Any] = {
 _DUCKDB_MEMORY_SHARE = 0.25
 """DuckDB can spill to disk, and our arrays cannot, so they get the rest."""
 _DUCKDB_LEAST_MEMORY = 256 * 10**6
+"""A lower floor keeps closer to a small limit, at the risk that DuckDB cannot run a query."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from embedstore.text.tokens import Tokens, unite
 
 _MAX_TASK_BYTES = 2**26
 _MIN_TASK_BYTES = 2**20
+"""Larger tasks repeat fewer distinct pieces, but take more memory and leave threads idle."""
 
 
 def split_by_chunks(

@@ -15,6 +15,7 @@ from embedstore.errors import InputError, UsageError
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 _BLOCK_BYTES = 2**17
+"""Larger blocks take fewer calls, and more memory."""
 _LEAD_BYTES = 2**10
 """How much ASCII chardet sees before the first other byte. It weighs only a sample's start."""
 _ENCODINGS = (

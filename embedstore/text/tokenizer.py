@@ -22,6 +22,7 @@ from embedstore.text.tokens import Tokens, encode
 _BULK_BYTES = 2**18
 """Above this, tokenising each distinct piece once repays the import of numba."""
 _TASK_BYTES = 2**22
+"""Smaller tasks share out more evenly, and each pays for a query."""
 _ONE_COLUMN = "Give texts or lists of tokens: one column, not whole records."
 
 

@@ -20,6 +20,7 @@ from embedstore.storage.database import Database
 from embedstore.storage.scratch import in_memory
 
 _ROWS_AT_ONCE = 2**13
+"""More rows take fewer calls, and more memory where texts are long."""
 
 
 def read_sql(

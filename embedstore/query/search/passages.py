@@ -5,6 +5,7 @@ import unicodedata
 from itertools import islice
 
 _CHARACTERS = 90
+"""Shown on each side of the match."""
 _LETTER = r"[0-9A-Za-z\u00c0-\u052f]"
 """Of alphabets that put spaces between words."""
 
