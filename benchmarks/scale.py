@@ -44,6 +44,13 @@ def tenfold(bench):
     return path
 
 
+def all_words(bench):
+    """Half a million words, in little memory."""
+    store = bench.copy(large=True)
+    run = embedstore("refresh", store.path, "--min-count", 1, "--memory-limit", "1.5GB")
+    show("--min-count 1", run, store.status().sets[0].words, "words")
+
+
 def sizes(bench):
     fifty = bench.work / "wiki-50m.jsonl.gz"  # xz would time the decompressor
     with xopen(fifty, "wb", compresslevel=1) as joined:
@@ -86,4 +93,4 @@ def first_run(bench):
 
 
 if __name__ == "__main__":
-    main(__doc__, sizes, dask, first_run)
+    main(__doc__, all_words, sizes, dask, first_run)

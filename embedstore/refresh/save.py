@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from embedstore.counting.tables import settle
 from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources
 from embedstore.refresh.axes import save_axes
 from embedstore.refresh.compute import Computed
 from embedstore.refresh.stale import Stale
 from embedstore.refresh.svd import too_small
 from embedstore.settings import RefreshSettings
+from embedstore.storage import counts
 from embedstore.storage import vector_sets as sets
 from embedstore.storage import vector_tables as tables
 from embedstore.storage.connection import Connection, Info
@@ -48,30 +50,46 @@ def save(
     database: Database, record: Record, computed: Computed, stale: Stale | None
 ) -> Saved | None:
     """None if an update must be made again, from the set as it now is."""
+    with database.progress.task("Saving"), database.exclusive() as turn:
+        with database.transaction(turn) as connection:
+            saved = _write(connection, record, computed, stale, database.resources)
+            sizes = counts.sizes(connection)
+        if sizes.recent_pairs > _FOLD_SHARE * sizes.pairs:
+            # On its own, a fold can use the room of the old vectors, and the file grows less.
+            with database.transaction(turn) as connection:
+                settle(connection, database.resources, _FOLD_SHARE)
+    return saved
+
+
+def _write(
+    connection: Connection,
+    record: Record,
+    computed: Computed,
+    stale: Stale | None,
+    resources: Resources,
+) -> Saved | None:
     name, info = record.name, record.info
-    with database.progress.task("Saving"), database.write() as connection:
-        latest = sets.vector_sets(connection).get(name)
-        if record.old and not latest:
-            return Saved(0, 0, ("The set was dropped meanwhile, and stays so.",))
-        if latest and latest != record.old:
-            if (latest.revision, latest.started_at) > (info.revision, record.started_at):
-                return Saved(0, 0, ("A newer refresh finished first. Its vectors stay.",))
-            if stale:
-                return None
-        sets.require_free_tables(connection, name, latest, record.settings)
-        if stale is None:
-            _write_axes(connection, record, computed)
-        written, unreached = _write_vectors(connection, record, computed, stale)
-        if connection.info().revision != info.revision:  # what was erased must not come back
-            sets.erase_lost_words(connection, name)
-        words = _record(connection, record, computed)
-        if record.settings.documents:
-            is_kept = latest and latest.settings.documents
-            redone = _dropped(computed, stale)["word"].to_pylist() if stale and is_kept else None
-            tables.write_document_vectors(connection, name, redone, database.resources)
-        elif latest and latest.settings.documents:
-            sets.drop_document_vectors(connection, name)
-        settle(connection, database.resources, _FOLD_SHARE)
+    latest = sets.vector_sets(connection).get(name)
+    if record.old and not latest:
+        return Saved(0, 0, ("The set was dropped meanwhile, and stays so.",))
+    if latest and latest != record.old:
+        if (latest.revision, latest.started_at) > (info.revision, record.started_at):
+            return Saved(0, 0, ("A newer refresh finished first. Its vectors stay.",))
+        if stale:
+            return None
+    sets.require_free_tables(connection, name, latest, record.settings)
+    if stale is None:
+        _write_axes(connection, record, computed)
+    written, unreached = _write_vectors(connection, record, computed, stale)
+    if connection.info().revision != info.revision:  # what was erased must not come back
+        sets.erase_lost_words(connection, name)
+    words = _record(connection, record, computed)
+    if record.settings.documents:
+        is_kept = latest and latest.settings.documents
+        redone = _dropped(computed, stale)["word"].to_pylist() if stale and is_kept else None
+        tables.write_document_vectors(connection, name, redone, resources)
+    elif latest and latest.settings.documents:
+        sets.drop_document_vectors(connection, name)
     return Saved(words, written, _notices(record.settings, computed, unreached))
 
 

@@ -66,6 +66,13 @@ class Spelling:
     def _usage(self) -> Floats:
         return self.usage.astype(np.float32)
 
+    @cached_property
+    def _residuals(self) -> Floats:
+        """What relatives borrow: that which a word has beyond the mean and its own affixes."""
+        explained: Floats = self._lexicon.own_affixes @ self.affix_vectors
+        explained += self.mean
+        return np.subtract(self._usage, explained, out=explained)
+
 
 class _Lexicon:
     """The n-grams of some words. Any word is described by them, weighted by idf, at length 1."""
@@ -154,12 +161,8 @@ def by_spelling(
     links = vstack(resources.map(links_of, slices(len(words), _WORDS_PER_TASK)), "csr")
     links.data *= np.repeat(stem_shares, np.diff(links.indptr))
     affixes.data *= np.repeat(affix_shares, np.diff(affixes.indptr))
-    # A word borrows what its relatives have beyond the mean and their own affixes.
-    result = SparseRows.of(links).times(known, resources)
-    result -= links.sum(axis=1)[:, None] * spelling.mean
-    result += SparseRows.of(affixes - links @ lexicon.own_affixes).times(
-        spelling.affix_vectors, resources
-    )
+    result = SparseRows.of(links).times(spelling._residuals, resources)
+    result += SparseRows.of(affixes).times(spelling.affix_vectors, resources)
     result *= np.float32(spelling.weight)
     return result
 

@@ -13,9 +13,9 @@ from embedstore.storage.vector_sets import AxesState, VectorSet
 
 _SMALL_PAIRS = 2_000_000
 """Up to here a full solve takes about a second, so there is little to save."""
-_DUE_SHARE = 0.15
+_DUE_SHARE = 0.13
 """Of the tokens, added or removed since the solve. The scores slip when the axes are older."""
-_STALE_SHARE = 0.2
+_STALE_SHARE = 0.15
 """Of a word's occurrences. It is above the last, so that even growth does not redo common words."""
 _SURGE_FACTOR, _SURGE_COUNT = 3, 30
 """A word has surged if it grew so many times, to at least so many occurrences."""
