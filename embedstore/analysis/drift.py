@@ -21,7 +21,9 @@ _NEIGHBOR_COUNT = 10
 """A rarer word's vector in a slice is mostly noise, and a higher floor empties small slices."""
 # Each further word costs a projection in every slice, and in every shuffle.
 _NEIGHBOR_WORDS = 30_000
+"""Rarer words are too noisy within one slice to explain a change."""
 _MAX_RANKED = 20_000
+"""Every shuffle projects each of them again."""
 _LEAST_MOVABLE = 0.1
 """With a smaller share of records free to move, every shuffle is much like the real slices."""
 _ALIKE_WORDS = 50
@@ -29,6 +31,7 @@ _ALIKE_WORDS = 50
 _OWN_VARIANCE = 0.8
 """A few shuffles give a shaky variance, so the rest comes from the median word's."""
 _FALSE_DISCOVERIES = 0.05
+"""The share of the words called changed that may be chance."""
 
 
 @dataclass(frozen=True)

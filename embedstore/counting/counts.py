@@ -20,6 +20,7 @@ PAIRS = pa.schema([("word_id", pa.int32()), ("context_id", pa.int32()), ("weight
 
 _VISITS_PER_TASK = 2**22
 _BYTES_PER_VISIT = 36
+"""An estimate of the peak. A higher one counts in more parts, which must then be summed."""
 
 
 @dataclass(frozen=True)

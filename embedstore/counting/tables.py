@@ -20,6 +20,7 @@ _WORTH_GROUPING = 2**20
 """Grouping this many rows pays: they compress, and scans can skip them."""
 _BYTES_PER_FOLDED_ROW = 200
 _BYTES_PER_RECOUNTED_TOKEN = 200
+"""Generous estimates: higher ones take more passes, and lower ones risk the memory limit."""
 
 
 def apply_counts(connection: Connection, counts: Counts) -> NDArray[np.int32]:

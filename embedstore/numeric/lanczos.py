@@ -16,6 +16,7 @@ Doubles = NDArray[np.float64]
 _DENSE_SIZE = 1000
 """Up to here a dense solver is as quick, and cannot stall."""
 _MAX_RESTARTS = 50
+"""Far more than real corpora need. It ends the work on a matrix that never converges."""
 
 
 @dataclass(frozen=True)

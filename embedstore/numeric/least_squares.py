@@ -11,6 +11,7 @@ from embedstore.numeric.products import SparseRows
 from embedstore.numeric.resources import Resources, balanced_slices
 
 _CELLS_PER_TASK = 2**17
+"""Few, since each cell costs several passes over a whole vector."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from embedstore.numeric.arrays import Floats
 from embedstore.numeric.resources import Resources, balanced_slices
 
 _TOKENS_PER_TASK = 2**18
+"""Larger tasks share out less evenly among threads, and smaller ones cost more calls."""
 
 
 def frequency_weights(counts: NDArray[Any]) -> Floats:

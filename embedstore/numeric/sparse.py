@@ -22,6 +22,7 @@ Cells = tuple[Ids, Ids, Floats]
 """Read-only rows, columns and values."""
 
 _CELLS_PER_TASK = 2**19
+"""Larger tasks push their temporary arrays out of the cache, and smaller ones cost more calls."""
 
 
 def symmetric_matrix(parts: Sequence[Cells] | Spool[Cells], size: int, resources: Resources) -> Any:

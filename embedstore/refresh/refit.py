@@ -21,6 +21,7 @@ _STRONG_FLOORS = (2.0, 0.9)
 _STEPS = 2
 """Of conjugate gradients. Each is a pass over the strong pairs."""
 _CELLS_PER_TASK = 2**21
+"""A task first takes room for all its cells, so larger ones need more memory."""
 
 
 @dataclass(frozen=True)

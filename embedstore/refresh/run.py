@@ -70,9 +70,8 @@ def refresh(
             else:
                 aligned_to = None if reset_axes else old
                 work = compute.read_for_solve(database, connection, stack, settings, aligned_to)
-            record = save.Record(
-                name, settings, old, info, started, size["documents"], counts.tokens(connection)
-            )
+            corpus = size["documents"], counts.tokens(connection), counts.sizes(connection)
+            record = save.Record(name, settings, old, info, started, *corpus)
         with database.resources.blas(1):
             computed = work()
         saved = save.save(database, record, computed, stale)

@@ -21,7 +21,7 @@ from embedstore.storage import vector_tables as tables
 from embedstore.storage.connection import Connection, Info
 from embedstore.storage.database import Database
 
-_FOLD_SHARE = 0.25
+_FOLD_SHARE = 0.1
 """Unfolded pairs slow every read of rows, and a fold rewrites all pairs."""
 
 
@@ -36,6 +36,7 @@ class Record:
     started_at: datetime
     documents: int
     tokens: int
+    sizes: counts.Sizes
 
 
 @dataclass(frozen=True)
@@ -51,14 +52,12 @@ def save(
 ) -> Saved | None:
     """None if an update must be made again, from the set as it now is."""
     with database.progress.task("Saving"), database.exclusive() as turn:
-        with database.transaction(turn) as connection:
-            saved = _write(connection, record, computed, stale, database.resources)
-            sizes = counts.sizes(connection)
-        if sizes.recent_pairs > _FOLD_SHARE * sizes.pairs:
-            # On its own, a fold can use the room of the old vectors, and the file grows less.
+        if stale is None and record.sizes.recent_pairs > _FOLD_SHARE * record.sizes.pairs:
+            # In a commit of its own, this frees room for the new vectors, so the file grows less.
             with database.transaction(turn) as connection:
                 settle(connection, database.resources, _FOLD_SHARE)
-    return saved
+        with database.transaction(turn) as connection:
+            return _write(connection, record, computed, stale, database.resources)
 
 
 def _write(

@@ -42,6 +42,7 @@ _STEM_WEIGHT, _STEM_HALF_COUNT = 2.0, 200
 """For the rarest words, and the count from which it fades. More helps word pairs, but makes
 `albanian` the answer to analogies that ask for `albania`."""
 _WORDS_PER_TASK = 2048
+"""A task first takes room for all its possible links, so larger ones need more memory."""
 
 
 @dataclass(frozen=True)
