@@ -7,6 +7,7 @@ import pytest
 from support import cosines, zipf_corpus
 
 from embedstore import Store
+from embedstore.errors import EmbedstoreError
 from embedstore.numeric.resources import PROGRAM_BYTES, Resources
 from embedstore.refresh import axes, rows, stale
 from embedstore.refresh.infer import infer
@@ -115,20 +116,46 @@ def test_a_full_solve_comes_when_it_is_due(store):
     assert_same_cosines(store, fresh_build(store, min_count=6))
 
 
-@pytest.mark.parametrize("way", ["remove", "replace"])
+@pytest.mark.parametrize("way", ["remove", "replace", "rebuild"])
 def test_removed_text_has_no_influence_after_refresh_and_compact(store, way):
     secret = NEW_WORD.replace("zqxnew", "zqxsecret")
     store.add([secret], ids=["secret"])
     store.refresh(full=True)
-    if way == "remove":
-        store.remove(["secret"])
-    else:
+    if way == "replace":
         store.add([" ".join(TEXTS[3].split()[:16])], ids=["secret"])
+    else:
+        store.remove(["secret"])
     assert store.refresh().outcome == "incremental"
+    if way == "rebuild":
+        store.rebuild()
     assert store.compact().solved == ("default",)
     assert b"zqxsecret" not in store.path.read_bytes()
     assert_same_cosines(store, fresh_build(store))
     assert store.compact().solved == ()
+
+
+def test_compact_erases_although_a_set_cannot_be_solved(store):
+    store.add([NEW_WORD], ids=["secret"])
+    store.remove(["secret"])
+    store.refresh()
+    store.database.resources = Resources(2, PROGRAM_BYTES + 10**6)
+    with pytest.raises(EmbedstoreError, match=r"is erased, but .* needs about"):
+        store.compact()
+    assert b"zqxnew" not in store.path.read_bytes()
+    store = Store(store.path)
+    store.remove(range(len(TEXTS)))
+    store.compact()
+    assert store.status().sets == ()
+
+
+def test_a_rebuild_is_due_a_solve_however_few_tokens_it_leaves(store):
+    store.rebuild(pattern="wee[a-z]*")
+    assert "100% of the text" in store.refresh().reason
+
+
+def test_a_word_without_contexts_is_no_new_subject(store):
+    store.add(["yes"] * 1000, duplicates="keep")
+    assert store.refresh().outcome == "incremental"
 
 
 def test_document_vectors_follow(store):

@@ -106,7 +106,7 @@ def compact(store: Store, out: Output) -> None:
     """Return unused space, and erase every trace of removed text."""
     report = store.compact()
     for name in report.solved:
-        notice(f"Solved the axes of {name} again, without the removed text.")
+        notice(f"Refreshed the set {name} in full, to take the removed text out of its axes.")
     out.report(
         asdict(report),
         f"From {report.bytes_before / 1e6:,.1f} MB to {report.bytes_after / 1e6:,.1f} MB.",

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from embedstore.counting.tables import settle
+from embedstore.errors import EmbedstoreError, NoVectorsError
 from embedstore.refresh.run import refresh
 from embedstore.storage import documents
 from embedstore.storage import vector_sets as sets
@@ -22,9 +23,31 @@ class CompactReport:
 
 
 def compact(database: Database) -> CompactReport:
-    solved = _sets_to_solve(database)
-    for name in solved:
-        refresh(database, name, full=True)
+    solved, failures = [], []
+    for name in _sets_to_solve(database):
+        try:
+            refresh(database, name, full=True)
+            solved.append(name)
+        except NoVectorsError:
+            _drop(database, name)
+        except EmbedstoreError as error:  # which must not keep the text itself from being erased
+            failures.append(f"The text is erased, but it still shapes the set {name}. {error}")
+    before = _rewrite(database)
+    if failures:
+        raise EmbedstoreError(failures[0])
+    return CompactReport(before, database.path.stat().st_size, tuple(solved))
+
+
+def _drop(database: Database, name: str) -> None:
+    with database.write() as connection:
+        sets.drop_set(connection, sets.require_set(connection, name, database.name))
+    database.progress.notice(
+        f"Dropped the set {name}: too little is left of the text that made it."
+    )
+
+
+def _rewrite(database: Database) -> int:
+    """Returns the file's size before."""
     with database.exclusive() as turn, workspace(database.path) as folder:
         before = database.path.stat().st_size
         spilled = list(spill_folder(database.path).glob("duckdb_temp_*"))
@@ -39,7 +62,7 @@ def compact(database: Database) -> CompactReport:
                     sets.forget_moves(connection, name)
         with ExitStack() as reading:
             swap(reading.enter_context(copied(database, folder)), database, reading)
-        return CompactReport(before, database.path.stat().st_size, solved)
+    return before
 
 
 def _sets_to_solve(database: Database) -> tuple[str, ...]:

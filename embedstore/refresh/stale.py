@@ -47,7 +47,7 @@ def why_full(
         return "there are no saved axes"
     share = (connection.info().tokens_changed - axes.tokens_changed) / axes.tokens
     if share > _DUE_SHARE:
-        return f"{share:.0%} of the text has changed since the last solve"
+        return f"{min(share, 1):.0%} of the text has changed since the last solve"
     return None
 
 
@@ -60,7 +60,7 @@ def find_stale(connection: Connection, old: VectorSet, axes: AxesState) -> Stale
     values = {"name": old.name, "min_count": old.settings.min_count}
     revisions = {"solved_revision": axes.revision, "refreshed_revision": old.revision}
     touched = connection.temporary("refresh/touched", values | revisions)
-    surged = f"count >= greatest({_SURGE_FACTOR} * solved_count, {_SURGE_COUNT})"
+    surged = f"word_total > 0 AND count >= greatest({_SURGE_FACTOR} * solved_count, {_SURGE_COUNT})"
     surge = connection.value(f"SELECT sum(count - solved_count) FROM {touched} WHERE {surged}")
     if (surge or 0) > _SURGE_SHARE * axes.tokens:
         return None
