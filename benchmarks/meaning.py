@@ -65,7 +65,10 @@ def scws(bench):
             found[word] = np.array([sense.vector for sense in senses(store, word)])
         before, _, after = re.split("</?b>", context.lower(), maxsplit=2)
         around = [*before.split()[-REACH:], *after.split()[:REACH]]
-        likeness = found[word] @ embed_windows(vectors.rows(around)[None], vectors)[0]
+        likeness = (
+            found[word]
+            @ embed_windows(vectors.rows(around)[None], vectors, store.database.resources)[0]
+        )
         chosen = np.exp(10 * likeness) @ found[word]
         return chosen / np.linalg.norm(chosen)
 

@@ -76,6 +76,19 @@ def general_matrix(parts: Sequence[Cells], shape: tuple[int, int]) -> Any:
     return csr_array((values, (columns, rows)), shape[::-1]).T.tocsr()
 
 
+def unsorted_matrix(parts: Sequence[Cells], shape: tuple[int, int]) -> Any:
+    """From distinct cells, which keep their order in each row. Sorting takes far longer."""
+    lengths = np.zeros(shape[0], np.int64)
+    for rows, _, _ in parts:
+        lengths += np.bincount(rows, minlength=shape[0])
+    pointers = arrays.offsets_of(lengths)
+    indices, values = np.empty(pointers[-1], np.int32), np.empty(pointers[-1], np.float32)
+    cursors = pointers[:-1].copy()
+    for part in parts:
+        _fill(*part, cursors, indices, values)
+    return csr_array((values, indices, pointers.astype(np.int32)), shape)
+
+
 def transform(matrix: Any, function: Callable[[Floats], Any], resources: Resources) -> Any:
     """Replace the values by a function of them, in place and a part at a time."""
 
@@ -130,6 +143,16 @@ def _fill_upper(
         cursors[row] += 1
         indices[place] = max(rows[at], columns[at])
         values[place] = cells[at]
+
+
+@kernel
+def _fill(
+    rows: Ids, columns: Ids, cells: Floats, cursors: Longs, indices: Ids, values: Floats
+) -> None:
+    for at in range(len(rows)):
+        place = cursors[rows[at]]
+        cursors[rows[at]] += 1
+        indices[place], values[place] = columns[at], cells[at]
 
 
 @kernel

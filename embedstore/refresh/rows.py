@@ -15,7 +15,7 @@ from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, slices
-from embedstore.numeric.sparse import Cells, Ids, general_matrix, symmetric_matrix
+from embedstore.numeric.sparse import Cells, Ids, general_matrix, symmetric_matrix, unsorted_matrix
 from embedstore.numeric.spool import Spool
 from embedstore.settings import CountSettings
 from embedstore.storage import counts
@@ -39,7 +39,7 @@ class Rows:
     totals: NDArray[np.float64]
     """n(w): each word's weight over all contexts, those without a column included."""
     cells: Any
-    """A sorted scipy `csr_array` of float32."""
+    """A scipy `csr_array` of float32. If it has more columns than the axes, it is sorted."""
 
     @classmethod
     def of(cls, words: pa.Table, cells: Any, settings: CountSettings) -> "Rows":
@@ -134,7 +134,7 @@ def cells_of(
         shape = 0, settings.symmetric, settings.weight_unit
         return _route(batch[0], batch[1], batch[2], row_of, column_of, *shape)[1]
 
-    return general_matrix(
+    return unsorted_matrix(
         resources.map(route, columns(counted.pairs)), (len(rows), len(column_ids))
     )
 
