@@ -38,7 +38,7 @@ HOMES = {
     "maintain.check": "CheckReport",
     "maintain.compact": "CompactReport",
     "query.neighbors": "Neighbor Rankings",
-    "query.search.ranking": "Hit",
+    "query.search.hits": "Hit Hits Searches",
     "query.status": "Status SetStatus",
     "query.changes": "Change",
     "refresh.infer": "Inferred",

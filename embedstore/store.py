@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from embedstore.errors import UsageError
 from embedstore.numeric.resources import Resources
 from embedstore.progress import Progress
 from embedstore.query.cache import Cache
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from embedstore.maintain.compact import CompactReport
     from embedstore.numeric.arrays import Floats
     from embedstore.query.neighbors import Ranking, Rankings
-    from embedstore.query.search.ranking import Hit
+    from embedstore.query.search.hits import Hits, Searches
     from embedstore.query.vectors import Term, Vectors
     from embedstore.refresh.infer import Inferred
     from embedstore.refresh.run import RefreshReport
@@ -266,12 +267,47 @@ class Store:
         return self.vectors(vectors).embed(texts, weighting)
 
     def search(
-        self, text: str, k: int = 10, *, where: str | None = None, vectors: str | None = None
-    ) -> "Table[Hit]":
-        """The documents nearest to a text, among those stored now whose metadata meet `where`."""
-        from embedstore.query.search.ranking import search
+        self,
+        text: str | None = None,
+        k: int = 10,
+        *,
+        like: object = None,
+        where: str | None = None,
+        ranking: str = "hybrid",
+        vectors: str | None = None,
+    ) -> "Hits":
+        """The best documents for a text, or those `like` the one with an id. It needs no refresh.
 
-        return search(self.cache, set_name(vectors), text, k, where)
+        "Quoted phrases" must match. `where` is SQL over metadata, and `ranking` is `hybrid`,
+        `words` or `vectors`.
+        """
+        from embedstore.query.search.run import search
+
+        if (text is None) == (like is None):
+            raise UsageError("Give either a text or the id of a document (--like).")
+        texts = [] if text is None else [text]
+        return search(self.cache, set_name(vectors), texts, k, where, ranking, like)[0]
+
+    def search_many(
+        self,
+        texts: Iterable[str],
+        k: int = 10,
+        *,
+        where: str | None = None,
+        ranking: str = "hybrid",
+        vectors: str | None = None,
+    ) -> "Searches":
+        """`search` for each of many texts, far faster than a loop."""
+        from embedstore.query.search.hits import Searches
+        from embedstore.query.search.run import search
+
+        if isinstance(texts, str):
+            raise UsageError("search_many takes a list of texts. For one, use search.")
+        listed = list(texts)
+        with self.database.resources.blas():
+            return Searches(
+                listed, search(self.cache, set_name(vectors), listed, k, where, ranking)
+            )
 
     def check(self) -> "CheckReport":
         """Recount from the documents, and name what differs from the stored counts."""

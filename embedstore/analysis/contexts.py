@@ -10,6 +10,7 @@ from embedstore.settings.base import check_range
 from embedstore.storage import documents
 from embedstore.storage.connection import Connection
 from embedstore.storage.lookup import StoredWord, look_up
+from embedstore.storage.postings import having
 from embedstore.storage.vector_sets import DEFAULT_SET
 from embedstore.store import Store
 from embedstore.table import Table, Tabular
@@ -104,5 +105,5 @@ def passages_at(connection: Connection, wanted: list[tuple[str, str, int]]) -> l
 
 
 def _passages(connection: Connection, found: StoredWord, k: int) -> Table[Passage]:
-    texts = documents.first_texts_with(connection, found.word_id, k)
+    texts = documents.first_texts(connection, having(connection, found.word_id), k)
     return Table.of(Passage, (Passage(name, passage(texts[name], found.word)) for name in texts))

@@ -28,16 +28,17 @@ def evaluate(
     analogies: Sequence[PathLike] = (),
     classify: Sequence[str] = (),
     conll: Sequence[PathLike] = (),
+    retrieval: Sequence[PathLike] = (),
     vectors: Sequence[str | None] = (None,),
     rule: str = "add",
     analogy_words: int = wordtests.ANALOGY_WORDS,
 ) -> Evaluation:
     """Each set's scores, by its name."""
-    if not (pairs or analogies or classify or conll):
-        raise UsageError("Name a test: --pairs, --analogies, --classify or --conll.")
+    if not (pairs or analogies or classify or conll or retrieval):
+        raise UsageError("Name a test: --pairs, --analogies, --classify, --conll or --retrieval.")
     if not analogies and (rule, analogy_words) != ("add", wordtests.ANALOGY_WORDS):
         raise UsageError("rule and analogy_words have no effect without analogies.")
-    file_names = [Path(path).name for path in (*pairs, *analogies, *conll)]
+    file_names = [Path(path).name for path in (*pairs, *analogies, *conll, *retrieval)]
 
     def named(path: PathLike, scores: list[Score]) -> list[Score]:
         shared = file_names.count(Path(path).name) > 1
@@ -45,13 +46,16 @@ def evaluate(
 
     results = Evaluation()
     for name in map(set_name, vectors):
-        word_vectors = store.vectors(name)
         with store.database.progress.task(f"Evaluating {name}"), store.database.resources.blas():
             scores = [
-                s for path in pairs for s in named(path, [wordtests.word_pairs(word_vectors, path)])
+                s
+                for path in pairs
+                for s in named(path, [wordtests.word_pairs(store.vectors(name), path)])
             ]
             for path in analogies:
-                scores += named(path, wordtests.analogies(word_vectors, path, rule, analogy_words))
+                scores += named(
+                    path, wordtests.analogies(store.vectors(name), path, rule, analogy_words)
+                )
             for label in classify:
                 from embedstore.analysis import classification
 
@@ -59,6 +63,10 @@ def evaluate(
             for path in conll:
                 from embedstore.analysis.tagging import tag_entities
 
-                scores += named(path, tag_entities(word_vectors, path))
+                scores += named(path, tag_entities(store.vectors(name), path))
+            for path in retrieval:
+                from embedstore.analysis.retrieval import score_search
+
+                scores += named(path, score_search(store, path, name))
         results[name] = Table.of(Score, scores)
     return results

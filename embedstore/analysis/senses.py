@@ -18,6 +18,7 @@ from embedstore.storage import documents as stored
 from embedstore.storage.connection import Connection
 from embedstore.storage.counts import positions_by_id
 from embedstore.storage.lookup import StoredWord
+from embedstore.storage.postings import having
 from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
 from embedstore.table import Table
@@ -138,9 +139,9 @@ def _windows(
     word_id, total = word.word_id, word.count
     rows[word_id] = -1
     places, windows = [], []
-    for part in stored.read(connection, "id, tokens", f"list_contains(tokens, {word_id})"):
-        values, offsets = arrays.flattened(part["tokens"])
-        ids, names = arrays.to_numpy(values), part["id"].to_pylist()
+    for part in stored.read(connection, "id, tokens", having(connection, word_id)):
+        ids, offsets = stored.token_ids(part["tokens"])
+        names = part["id"].to_pylist()
         found = np.flatnonzero(ids == word_id)
         documents = np.searchsorted(offsets, found, side="right") - 1
         nth = np.arange(len(found)) - np.searchsorted(documents, documents)

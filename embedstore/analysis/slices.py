@@ -19,6 +19,7 @@ from embedstore.refresh.rows import Rows, cells_of
 from embedstore.storage.conditions import select_documents
 from embedstore.storage.connection import Connection
 from embedstore.storage.counts import positions_by_id
+from embedstore.storage.documents import token_ids
 from embedstore.storage.statements import statement
 from embedstore.storage.vector_sets import require_set, set_name
 from embedstore.store import Store
@@ -109,8 +110,8 @@ def read_slices(
     spare_ids = np.arange(len(others) if word_vectors.settings.baskets else 1)
     rows[others] = len(word_vectors) + spare_ids
     words = arrays.strings([*word_vectors.words, *[""] * len(spare_ids)])
-    stored, offsets = arrays.flattened(table["tokens"])
-    tokens = Tokens(words, rows[arrays.to_numpy(stored)], offsets)
+    stored, offsets = token_ids(table["tokens"])
+    tokens = Tokens(words, rows[stored], offsets)
     numbers = (arrays.to_numpy(table[column]) for column in ("slice", "record", "stratum"))
     ids = table["id"].to_pylist()
     return Sliced(word_vectors, axes, store.database.resources, slices, ids, tokens, *numbers)

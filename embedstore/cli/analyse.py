@@ -44,6 +44,10 @@ def evaluate(
     conll: Annotated[
         list[str] | None, Option(metavar="FILE", help="Tokens with entity tags.")
     ] = None,
+    retrieval: Annotated[
+        list[str] | None,
+        Option(metavar="FOLDER", help="Queries and judgements of the store's documents (BEIR)."),
+    ] = None,
     vectors: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="The sets to score, side by side. Can repeat."),
@@ -53,12 +57,18 @@ def evaluate(
         int, Option(help="The most frequent words that analogies are asked over.")
     ] = 30_000,
 ) -> None:
-    """Score vectors on word pairs, analogies, classification or tagging."""
+    """Score vectors on word pairs, analogies, classification, tagging or search."""
     from embedstore.analysis.evaluation import evaluate
 
     if not analogies:
         refuse_options(context, "--rule", "--analogy-words", reason="without --analogies")
-    tests = {"pairs": pairs, "analogies": analogies, "classify": classify, "conll": conll}
+    tests = {
+        "pairs": pairs,
+        "analogies": analogies,
+        "classify": classify,
+        "conll": conll,
+        "retrieval": retrieval,
+    }
     given: dict[str, Any] = {name: each for name, each in tests.items() if each}
     results = evaluate(
         store, **given, vectors=vectors or [None], rule=rule, analogy_words=analogy_words

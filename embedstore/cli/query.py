@@ -155,19 +155,29 @@ def embed(
 def search(
     store: Store,
     out: Output,
-    text: str,
+    text: Annotated[
+        str | None, Argument(help='Words, and "quoted phrases" that must match.')
+    ] = None,
     k: Top = 10,
+    like: Annotated[
+        str | None, Option(metavar="ID", help="Find documents like this one instead.")
+    ] = None,
     where: Where = None,
+    ranking: Annotated[
+        str, Option(metavar="hybrid|words|vectors", help="Both halves, or one alone.")
+    ] = "hybrid",
     vectors: VectorsName = None,
 ) -> None:
-    """Find the documents nearest to a text."""
-    hits = store.search(text, k, where=where, vectors=vectors)
+    """Find the best documents for a text, by its words and their vectors."""
+    hits = store.search(text, k, like=like, where=where, ranking=ranking, vectors=vectors)
+    for sentence in hits.notices:
+        notice(sentence)
     if not out.for_people:
         return out.table(hits)
     for hit in hits:
         details = "  ".join(f"{key}={value!s:.40}" for key, value in list(hit.metadata.items())[:4])
-        say(" ".join(f"{hit.similarity:.3f} {hit.id} {details}".split()))
-        say(hit.snippet, 6)
+        say(" ".join(f"{hit.score:.3f} {hit.id} {details}".split()))
+        say(hit.marked(), 6)
     return None if hits else notice("No document matches.")
 
 

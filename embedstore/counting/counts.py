@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from embedstore.counting import pair_kernels
+from embedstore.counting.postings import document_counts
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources, balanced_slices
 from embedstore.settings import CountSettings
@@ -29,6 +30,8 @@ class Counts:
 
     words: pa.Array
     unigrams: NDArray[np.int64]
+    documents: NDArray[np.int64]
+    """How many have each word."""
     pairs: pa.Table
     """`PAIRS`: positions in `words` and a fixed-point weight, grouped by ascending word."""
     symmetric: bool
@@ -36,15 +39,15 @@ class Counts:
 
     def __neg__(self) -> "Counts":
         pairs = self.pairs.set_column(2, "weight", pc.negate(self.pairs["weight"]))
-        return replace(self, unigrams=-self.unigrams, pairs=pairs)
+        return replace(self, unigrams=-self.unigrams, documents=-self.documents, pairs=pairs)
 
     def __add__(self, other: "Counts") -> "Counts":
         words, (ours, theirs) = unite([self.words, other.words])
-        unigrams = np.zeros(len(words), np.int64)
-        unigrams[ours] = self.unigrams
-        unigrams[theirs] += other.unigrams
+        sums = np.zeros((2, len(words)), np.int64)
+        sums[:, ours] = self.unigrams, self.documents
+        sums[:, theirs] += other.unigrams, other.documents
         both = pa.concat_tables([self.pairs, other.renumbered(theirs)])  # our words come first
-        return Counts(words, unigrams, regroup(both), self.symmetric)
+        return Counts(words, sums[0], sums[1], regroup(both), self.symmetric)
 
     @cached_property
     def totals(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -59,7 +62,11 @@ class Counts:
     def word_table(self) -> pa.Table:
         by_word, by_context = self.totals
         return arrays.table(
-            word=self.words, count=self.unigrams, word_total=by_word, context_total=by_context
+            word=self.words,
+            count=self.unigrams,
+            documents=self.documents,
+            word_total=by_word,
+            context_total=by_context,
         )
 
     def renumbered(self, ids: NDArray[np.int32]) -> pa.Table:
@@ -76,11 +83,11 @@ class Counts:
 def count(documents: Tokens, settings: CountSettings, resources: Resources) -> Counts:
     """Count in memory. It is quickest if the most frequent words come first."""
     resources.give_back()
-    unigrams = occurrences(documents)
+    unigrams, spread = occurrences(documents), document_counts(documents)
     if settings.baskets:
         documents = distinct(documents)
     parts = _count_pairs(documents, settings, resources) if len(documents.ids) else []
-    return Counts(documents.words, unigrams, _pair_table(parts), settings.symmetric)
+    return Counts(documents.words, unigrams, spread, _pair_table(parts), settings.symmetric)
 
 
 def count_in_parts(

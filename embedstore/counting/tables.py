@@ -7,7 +7,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from embedstore.counting.counts import Counts, count_in_parts, regroup
-from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources
 from embedstore.storage import counts as stored
 from embedstore.storage import documents
@@ -73,8 +72,8 @@ def recount(connection: Connection, condition: str, resources: Resources) -> Ite
 
 def stored_tokens(connection: Connection, rows: pa.Table) -> Tokens:
     """The column `tokens` of stored documents, with its words spelled out."""
-    ids, offsets = arrays.flattened(rows["tokens"])
-    return Tokens(*stored.spell(connection, arrays.to_numpy(ids)), offsets)
+    ids, offsets = documents.token_ids(rows["tokens"])
+    return Tokens(*stored.spell(connection, ids), offsets)
 
 
 def tokens_at_once(resources: Resources) -> int:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from embedstore.counting.postings import document_counts, postings_of
 from embedstore.counting.tables import recount, stored_tokens, summed_pairs, tokens_at_once
 from embedstore.errors import StoreError
+from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources
 from embedstore.storage import counts, documents, metadata
 from embedstore.storage.connection import Connection
@@ -34,7 +36,10 @@ def check(database: Database) -> CheckReport:
     with database.read() as connection, database.progress.task("Recounting"):
         size = connection.value("SELECT count(*) FROM documents")
         found = connection.run(
-            "maintain/check_structure", digest=statement("storage/documents/digest")
+            "maintain/check_structure",
+            digest=statement("storage/documents/digest"),
+            documents=documents.all_documents(connection),
+            length="len(tokens)" if connection.format_version == 1 else "octet_length(tokens) / 4",
         )
         differences = [sentence for (sentence,) in found.fetchall()]
         differences += [
@@ -44,6 +49,8 @@ def check(database: Database) -> CheckReport:
         try:
             differences += list(_retokenize(connection, database.resources))[:_NAMED]
             differences += _compare_counts(connection, database.resources)
+            if connection.format_version > 1:
+                differences += _compare_postings(connection, database.resources)
         except StoreError as error:
             differences.append(str(error))
     return CheckReport(size, tuple(differences))
@@ -74,7 +81,9 @@ def _compare_counts(connection: Connection, resources: Resources) -> list[str]:
     for part in recount(connection, "true", resources):
         connection.insert(words, part.word_table())
         connection.insert(pairs, (-part).renumbered(counts.word_ids(connection, part.words)))
-    differences = connection.column(statement("maintain/check_words", recounted=words))
+    kept = "recounted.documents" if connection.format_version == 1 else "stored.documents"
+    query = statement("maintain/check_words", recounted=words, documents=kept)
+    differences = connection.column(query)
     source = f"(FROM {counts.ALL_PAIRS} UNION ALL FROM {pairs})"
     left = [part[:_NAMED] for part in summed_pairs(connection, source, resources) if len(part)]
     if left:
@@ -82,3 +91,14 @@ def _compare_counts(connection: Connection, resources: Resources) -> list[str]:
             unit = {"weight_unit": connection.info().settings.weight_unit}
             differences += connection.column(statement("maintain/check_pairs"), unit)
     return differences
+
+
+def _compare_postings(connection: Connection, resources: Resources) -> list[str]:
+    recounted = connection.temporary("maintain/no_postings")
+    for rows in documents.read(connection, "tokens", "true", tokens_at_once(resources)):
+        tokens, numbers = stored_tokens(connection, rows), arrays.to_numpy(rows["number"])
+        word_ids = counts.word_ids(connection, tokens.words)
+        connection.insert(
+            recounted, postings_of(tokens, document_counts(tokens), word_ids, numbers)
+        )
+    return connection.column(statement("maintain/check_postings", recounted=recounted))

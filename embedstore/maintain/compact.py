@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from embedstore.counting.tables import settle
 from embedstore.errors import EmbedstoreError, NoVectorsError
 from embedstore.refresh.run import refresh
-from embedstore.storage import documents
+from embedstore.storage import documents, postings
 from embedstore.storage import vector_sets as sets
 from embedstore.storage.copies import copied, swap
 from embedstore.storage.database import Database
@@ -56,6 +56,7 @@ def _rewrite(database: Database) -> int:
                 file.unlink(missing_ok=True)
             settle(connection, database.resources, tolerated=0)
             documents.fold(connection)
+            postings.sort(connection)
             for name, chosen in sets.vector_sets(connection).items():
                 sets.erase_lost_words(connection, name)
                 if chosen.tokens_changed > chosen.tokens:  # old vectors may show removed text

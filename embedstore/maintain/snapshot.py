@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from embedstore.errors import StoreError, UsageError
-from embedstore.storage import documents
+from embedstore.storage import documents, postings
 from embedstore.storage.conditions import select_documents
 from embedstore.storage.copies import copied, swap
 from embedstore.storage.database import Database
@@ -38,6 +38,8 @@ def without_documents(database: Database) -> bytes:
     It can be added to and refreshed by a method that needs only counts. This empties `database`.
     """
     with database.write() as connection:
-        documents.delete(connection, select_documents(connection, None))
+        everything = select_documents(connection, None)
+        postings.delete(connection, everything)
+        documents.delete(connection, everything)
     with workspace(database.path) as folder, copied(database, folder) as built:
         return built.read_bytes()

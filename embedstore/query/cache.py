@@ -10,7 +10,7 @@ from embedstore.storage.database import Database
 from embedstore.storage.vector_sets import require_set
 
 if TYPE_CHECKING:
-    from embedstore.query.search.ranking import DocumentIndex
+    from embedstore.query.search.lexicon import Lexicon
     from embedstore.query.vectors import Vectors
 
 
@@ -27,7 +27,7 @@ class Cache:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._loaded: dict[str, _Loaded] = {}
-        self.indexes: dict[str, DocumentIndex] = {}
+        self.lexicons: dict[str, Lexicon] = {}
 
     def vectors(self, name: str) -> "Vectors":
         loaded = self._loaded.get(name)

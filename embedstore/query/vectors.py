@@ -89,6 +89,11 @@ class Vectors:
         already = np.allclose(arrays.row_norms(self.matrix), 1, rtol=0, atol=1e-6)
         return self.matrix if already else arrays.frozen(arrays.unit_rows(self.matrix))
 
+    @cached_property
+    def word_column(self) -> Any:
+        """`words` as an Arrow array."""
+        return arrays.strings(self.words)
+
     def index(self, word: object) -> int:
         """A word's row."""
         row = self._rows.get(as_text(word))

@@ -55,8 +55,8 @@ def read_corpus(
     if tokens:
         positions = np.full(connection.info().next_word_id, -1, np.int32)
         positions[ids] = np.arange(len(ids))
-        stored, offsets = arrays.flattened(documents.tokens_by_content(connection))
-        numbered = positions[arrays.to_numpy(stored)], offsets
+        stored, offsets = documents.token_ids(documents.tokens_by_content(connection))
+        numbered = positions[stored], offsets
         return Corpus(
             *shared, Rows.of(words, None, settings), read_contexts(connection, words), numbered
         )

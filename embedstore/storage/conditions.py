@@ -7,15 +7,19 @@ to 1.1, order dates as text, and take an unknown column `user` for a function of
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import duckdb
+import numpy as np
+from numpy.typing import NDArray
 
 from embedstore.errors import QueryError
+from embedstore.numeric import arrays
 from embedstore.storage import metadata
 from embedstore.storage.connection import Connection
-from embedstore.storage.documents import Selection
+from embedstore.storage.documents import Selection, all_documents
 from embedstore.storage.metadata import Key
 from embedstore.storage.statements import identifier, literal
 
@@ -40,18 +44,46 @@ def select_documents(connection: Connection, where: str | None, label: str = "NU
     Both arguments are SQL expressions. A key that is also a document's own column, such as
     `source`, must be written `meta.source` or `documents.source`.
     """
-    binder = _Binder(connection)
-    try:
-        where, label = binder.bound("true" if where is None else where), binder.bound(label)
-        columns = "".join(f", {sql} AS {identifier(name)}" for name, sql in binder.columns.items())
-        table = connection.temporary(
-            "storage/documents/select", columns=columns, where=where, label=label
-        )
-    except (duckdb.BinderException, duckdb.ParserException, duckdb.DataError) as error:
-        cause = str(error).split("\n\nLINE")[0].split("\nCandidate")[0]
-        doubts = [_why_text(key) for key in binder.used.values() if key.doubt]
-        raise QueryError("\n".join([cause, *doubts, binder.listing()])) from error
-    return Selection(table)
+    return Condition(connection, where, label).select()
+
+
+class Condition:
+    """The arguments of `select_documents`, checked once and then tried on any documents."""
+
+    def __init__(self, connection: Connection, where: str | None, label: str = "NULL") -> None:
+        self._connection, self._binder = connection, _Binder(connection)
+        with self._explained():
+            self._where = self._binder.bound("true" if where is None else where)
+            self._label = self._binder.bound(label)
+
+    def select(self, among: str = "true") -> Selection:
+        """`among` is SQL of our own, over the stored columns."""
+        columns = self._binder.columns.items()
+        with self._explained():
+            table = self._connection.temporary(
+                "storage/documents/select",
+                columns="".join(f", {sql} AS {identifier(name)}" for name, sql in columns),
+                documents=all_documents(self._connection),
+                among=among,
+                where=self._where,
+                label=self._label,
+            )
+        return Selection(table)
+
+    def passing(self, numbers: NDArray[Any]) -> NDArray[np.int32]:
+        """Those of some documents' numbers that meet it."""
+        with self._connection.tables(tried=arrays.table(number=numbers.astype(np.int32))):
+            table = self.select("number IN (FROM tried)").table
+        return arrays.to_numpy(self._connection.arrow(f"SELECT number FROM {table}")[0])
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.BinderException, duckdb.ParserException, duckdb.DataError) as error:
+            cause = str(error).split("\n\nLINE")[0].split("\nCandidate")[0]
+            doubts = [_why_text(key) for key in self._binder.used.values() if key.doubt]
+            raise QueryError("\n".join([cause, *doubts, self._binder.listing()])) from error
 
 
 class _Binder:

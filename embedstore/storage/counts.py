@@ -68,7 +68,7 @@ def spell(connection: Connection, ids: NDArray[np.int32]) -> tuple[pa.Array, NDA
 
 
 def change_words(connection: Connection, changes: pa.Table, *, recent: bool) -> NDArray[np.int32]:
-    """Add signed `count`, `word_total` and `context_total` to each `word`, and return its id."""
+    """Add signed `count`, `documents` and totals to each `word`, and return its id."""
     values = {
         **vars(connection.info()),
         "tokens": int(np.abs(arrays.to_numpy(changes["count"])).sum()),

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import balanced_slices
@@ -36,7 +39,7 @@ class Selection:
 def all_documents(connection: Connection) -> str:
     """SQL for the documents with all of today's columns, whatever the store's format."""
     if connection.format_version == 1:
-        return f"(SELECT *, {_added_columns(connection)} FROM _store.all_documents)"
+        return f"({statement('storage/documents/format_1')})"
     return "_store.all_documents"
 
 
@@ -51,25 +54,69 @@ def select_ids(connection: Connection, ids: pa.Array) -> tuple[Selection, list[s
 def read(
     connection: Connection, columns: str, condition: str = "true", max_tokens: int = 2**23
 ) -> Iterator[pa.Table]:
-    """`columns` of the documents that meet a condition, about `max_tokens` at a time.
+    """`number` and `columns` of the documents that meet a condition, `max_tokens` at a time.
 
-    They come in the order of storage. The connection is free between tables.
+    They come in the order in which they were added. The connection is free between tables.
     """
-    for table in _TABLES:
-        sizes = connection.arrow(
-            f"SELECT rowid, token_count + {2 * _TOKENS_PER_ROW} AS size FROM {table} "
-            f"WHERE {condition} ORDER BY rowid"
+    source = all_documents(connection)
+    sizes = connection.arrow(
+        f"SELECT number, token_count + {2 * _TOKENS_PER_ROW} AS size FROM {source} "
+        f"WHERE {condition} ORDER BY number"
+    )
+    numbers = arrays.to_numpy(sizes["number"])
+    for part in balanced_slices(arrays.to_numpy(sizes["size"]), max_tokens):
+        yield fetch(connection, columns, numbers[part])
+
+
+def fetch(connection: Connection, columns: str, numbers: NDArray[Any]) -> pa.Table:
+    """`number` and `columns` of the documents with these numbers, by ascending number."""
+    # With a join, unlike a list of values, DuckDB leaves the other rows' strings unread.
+    with connection.tables(wanted=arrays.table(number=numbers.astype(np.int32))):
+        rows = connection.arrow(
+            f"SELECT number, {columns} FROM {all_documents(connection)} "
+            "WHERE number IN (FROM wanted)"
         )
-        rows = arrays.to_numpy(sizes["rowid"])
-        for part in balanced_slices(arrays.to_numpy(sizes["size"]), max_tokens):
-            span = f"rowid BETWEEN {rows[part.start]} AND {rows[part.stop - 1]}"
-            yield connection.arrow(f"SELECT {columns} FROM {table} WHERE {span} AND {condition}")
+    found = arrays.to_numpy(rows["number"])
+    if (found[1:] > found[:-1]).all():
+        return rows
+    return rows.take(arrays.to_arrow(np.argsort(found)))
+
+
+def token_ids(tokens: pa.ChunkedArray) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The word ids in a column `tokens`, and where each document's start and the last's end."""
+    if pa.types.is_large_list(tokens.type):  # format 1
+        ids, offsets = arrays.flattened(tokens)
+        return arrays.to_numpy(ids), offsets
+    column = arrays.whole(tokens)
+    if not len(column):
+        return arrays.frozen(np.empty(0, np.int32)), np.zeros(1, np.int64)
+    _, bounds, data = column.buffers()
+    offsets = np.frombuffer(bounds, np.int64, len(column) + 1, column.offset * 8) // 4
+    ids = np.frombuffer(data or b"", "<i4", offsets[-1])[offsets[0] :]
+    return arrays.frozen(ids), offsets - offsets[0]
+
+
+def token_column(ids: NDArray[np.int32], offsets: NDArray[np.int64]) -> pa.Array:
+    """The reverse of `token_ids`."""
+    buffers = [None, pa.py_buffer(offsets * 4), pa.py_buffer(np.ascontiguousarray(ids, "<i4"))]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+
+
+def numbers(connection: Connection) -> NDArray[np.int32]:
+    return arrays.to_numpy(connection.arrow(f"SELECT number FROM {all_documents(connection)}")[0])
+
+
+def extent(connection: Connection) -> tuple[int, int]:
+    """How many documents there are, and a number above all of theirs."""
+    query = f"SELECT count(*), coalesce(max(number), -1) + 1 FROM {all_documents(connection)}"
+    size, end = connection.execute(query).fetchall()[0]
+    return size, end
 
 
 def read_as_staged(connection: Connection, max_tokens: int) -> Iterator[pa.Table]:
     """Every document as the row that it was staged from."""
-    columns = statement("storage/documents/as_staged", added=_added_columns(connection))
-    return read(connection, columns, max_tokens=max_tokens)
+    columns = statement("storage/documents/as_staged")
+    return (rows.drop_columns("number") for rows in read(connection, columns, "true", max_tokens))
 
 
 def tokens_by_content(connection: Connection) -> pa.ChunkedArray:
@@ -83,9 +130,11 @@ def texts(connection: Connection, ids: list[str]) -> dict[str, str]:
     return dict(connection.execute(query, [ids]).fetchall())
 
 
-def first_texts_with(connection: Connection, word_id: int, limit: int) -> dict[str, str]:
-    query = f"SELECT id, text FROM _store.all_documents WHERE list_contains(tokens, {word_id})"
-    return dict(connection.execute(f"{query} LIMIT {limit:d}").fetchall())
+def first_texts(connection: Connection, condition: str, limit: int) -> dict[str, str]:
+    query = f"SELECT number FROM {all_documents(connection)} WHERE {condition} ORDER BY number"
+    numbers = arrays.to_numpy(connection.arrow(f"{query} LIMIT {limit:d}")[0])
+    rows = fetch(connection, "id, text", numbers)
+    return dict(zip(rows["id"].to_pylist(), rows["text"].to_pylist(), strict=True))
 
 
 def insert(connection: Connection, rows: pa.Table) -> None:
@@ -112,7 +161,7 @@ def relabel(connection: Connection, changes: str) -> None:
 
 
 def delete(connection: Connection, selection: Selection) -> None:
-    """Their metadata's kinds and their vectors go with them. The counts are the caller's task."""
+    """Their metadata's kinds and their vectors go with them. Counts and postings do not."""
     chosen = f"FROM _store.all_documents WHERE {selection.condition}"
     metadata.record_change(connection, f"SELECT metadata, -1 AS documents {chosen}")
     for table in (*_TABLES, *document_tables(connection)):
@@ -124,11 +173,14 @@ def fold(connection: Connection) -> None:
     connection.execute(f"INSERT INTO {_LARGE} FROM {_RECENT}; DELETE FROM {_RECENT}")
 
 
-def _added_columns(connection: Connection) -> str:
-    """SQL for the columns that format 1 lacks."""
-    if connection.format_version == 1:
-        return "NULL::BOOLEAN AS named, NULL::VARCHAR[] AS events"
-    return "named, events"
+def rewrite(connection: Connection) -> None:
+    """Give the documents of format 1 today's columns."""
+    columns = statement("storage/schema/document_columns")
+    connection.execute(f"CREATE TABLE _store.rewritten_documents ({columns})")
+    for rows in read(connection, "* EXCLUDE (number)"):
+        tokens = token_column(*token_ids(rows["tokens"]))
+        connection.insert("_store.rewritten_documents", arrays.with_columns(rows, tokens=tokens))
+    connection.run("storage/documents/replace", columns=columns)
 
 
 def _record_change(connection: Connection, documents: int) -> None:

@@ -5,14 +5,13 @@ from pathlib import Path
 import duckdb
 
 from embedstore.errors import StoreError
-from embedstore.settings import CountSettings
+from embedstore.settings import CountSettings, searching
 from embedstore.storage import metadata
 from embedstore.storage.connection import Connection
 from embedstore.storage.statements import statement
 from embedstore.storage.vector_sets import document_tables
 
 FORMAT_VERSION = 2
-"""Version n is reached from n - 1 by `sql/storage/migrations/<n>.sql`."""
 
 
 def create_schema(connection: Connection, settings: CountSettings, macros: str) -> None:
@@ -23,6 +22,7 @@ def create_schema(connection: Connection, settings: CountSettings, macros: str) 
         document_columns=statement("storage/schema/document_columns"),
     )
     connection.run("storage/schema/axes")
+    connection.run("storage/schema/postings")
     connection.format_version = FORMAT_VERSION
     _apply_settings(connection, settings, macros)
 
@@ -32,6 +32,7 @@ def start_over(connection: Connection, settings: CountSettings, macros: str) -> 
     connection.run(
         "storage/schema/start_over", columns=statement("storage/schema/document_columns")
     )
+    connection.run("storage/schema/postings")
     for table in document_tables(connection):
         connection.execute(f"DELETE FROM {table}")
     _apply_settings(connection, settings, macros)
@@ -57,8 +58,15 @@ def migrate(connection: Connection) -> None:
     """Bring a store up to date, within the caller's transaction."""
     if connection.format_version == FORMAT_VERSION:
         return
-    for step in range(connection.format_version + 1, FORMAT_VERSION + 1):
-        connection.run(f"storage/migrations/{step}", axes=statement("storage/schema/axes"))
+    from embedstore.storage import documents, postings  # a cold query must not load numpy
+
+    connection.run(
+        "storage/migrations/2",
+        axes=statement("storage/schema/axes"),
+        postings=statement("storage/schema/postings"),
+        derived=postings.derived(connection),
+    )
+    documents.rewrite(connection)
     connection.execute("UPDATE _store.info SET format_version = ?", [FORMAT_VERSION])
     connection.format_version = FORMAT_VERSION
     _create_views(connection, connection.info().settings)
@@ -77,6 +85,8 @@ def _create_views(connection: Connection, settings: CountSettings) -> None:
         "storage/schema/counts", symmetric=settings.symmetric, weight_unit=settings.weight_unit
     )
     connection.run("storage/schema/macros")
-    # A store of format 1 may have a table of the user's by this name.
+    # A store of format 1 may have a macro or a table of the user's by these names.
+    constants = {name.lower(): value for name, value in vars(searching).items() if name.isupper()}
+    connection.run("storage/schema/search", **constants)
     sets = statement("storage/schema/vector_sets", axes="_store.axes")
     connection.execute(f"CREATE VIEW IF NOT EXISTS vector_sets AS\n{sets}")

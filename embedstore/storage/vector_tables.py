@@ -121,8 +121,8 @@ def document_vectors(
         word_weights(vectors.counts, weighting),
     )
     for part in documents.read(connection, "id, tokens", condition, 2**22):
-        ids, offsets = arrays.flattened(part["tokens"])
-        found = means(rows[arrays.to_numpy(ids)], offsets, vectors.matrix, weights, resources)
+        ids, offsets = documents.token_ids(part["tokens"])
+        found = means(rows[ids], offsets, vectors.matrix, weights, resources)
         known = arrays.row_norms(found) > 0
         yield arrays.whole(part["id"]).filter(arrays.to_arrow(known)), found[known]
 
@@ -151,8 +151,7 @@ def _delete_outdated(
     # A word that has lost its vector is rare, and weighed about 1.
     redone_weights = (counts.positions_by_id(connection, redone) >= 0).astype(np.float32)
     for part in documents.read(connection, "id, tokens", "token_count > 0", 2**22):
-        values, offsets = arrays.flattened(part["tokens"])
-        ids = arrays.to_numpy(values)
+        ids, offsets = documents.token_ids(part["tokens"])
         moved, total = (
             np.add.reduceat(arrays.take(each, ids), offsets[:-1])
             for each in (redone_weights, weights)

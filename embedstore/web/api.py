@@ -100,7 +100,7 @@ def routes(store: Store, vectors: str | None) -> APIRouter:
 
     @router.get("/search", response_model=list[Json])
     def search(text: Text, k: Count = 10) -> JSONResponse:
-        """The documents nearest to a text."""
+        """The best documents for a text."""
         hits = store.search(text, k, vectors=vectors)
         # Metadata can be nested deeper than `asdict` and FastAPI's own encoder can follow.
         return JSONResponse(_finite([vars(hit) for hit in hits]))

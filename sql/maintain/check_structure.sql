@@ -5,13 +5,12 @@
 ) UNION ALL (
     SELECT format('Document ''{0}'' was changed after it was counted.', id)
     FROM _store.all_documents
-    WHERE digest IS DISTINCT FROM ({digest})::UUID OR token_count IS DISTINCT FROM len(tokens)
+    WHERE digest IS DISTINCT FROM ({digest})::UUID OR token_count IS DISTINCT FROM {length}
     LIMIT 10
 ) UNION ALL (
     SELECT format('Word ''{0}'' is stored {1} times.', word, count(*))
     FROM _store.all_words GROUP BY word HAVING count(*) > 1 LIMIT 10
 ) UNION ALL (
-    SELECT format('Word ''{0}'' is in documents, but not among the words.', '#' || word_id)
-    FROM (SELECT DISTINCT unnest(tokens) AS word_id FROM _store.all_documents)
-    ANTI JOIN _store.all_words USING (word_id) LIMIT 10
+    SELECT format('Documents ''{0}'' and ''{1}'' have one number.', min(id), max(id))
+    FROM {documents} GROUP BY number HAVING count(*) > 1 LIMIT 10
 );

@@ -1,123 +1,219 @@
-"""The documents nearest to a text."""
+"""Rank documents for a batch of queries, which share each read of the store."""
 
-import json
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from embedstore.errors import StoreError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
-from embedstore.numeric.means import frequency_weights
-from embedstore.numeric.resources import Resources
-from embedstore.numeric.top_k import top_k
-from embedstore.query.cache import Cache
-from embedstore.query.search.passages import passage
-from embedstore.query.vectors import Vectors
-from embedstore.settings.base import check_range
-from embedstore.storage.conditions import select_documents
-from embedstore.storage.connection import Connection
-from embedstore.storage.statements import statement
-from embedstore.storage.vector_sets import VectorSet, document_table, require_set
-from embedstore.storage.vector_tables import document_vectors, vector_matrix
-from embedstore.table import Table
-from embedstore.text.tokenizer import Tokenizer
+from embedstore.numeric.means import means
+from embedstore.numeric.resources import Resources, slices
+from embedstore.numeric.top_k import nearest_many
+from embedstore.query.search import candidates, scores
+from embedstore.query.search.candidates import Candidates, Filter
+from embedstore.query.search.lexicon import Lexicon
+from embedstore.query.search.queries import Query
+from embedstore.query.search.reading import Pattern, examine, pattern_of
+from embedstore.query.search.terms import Ids, Longs, Terms, find_matches, make_terms
+from embedstore.settings.searching import NEIGHBOR_WORDS
+from embedstore.storage import documents
+from embedstore.storage.postings import Index
 
-_SNIPPET_TOKENS = 30
-
-
-@dataclass(frozen=True)
-class Hit:
-    id: str
-    similarity: float
-    snippet: str
-    source: str
-    metadata: dict[str, Any]
+_VECTOR_CANDIDATES, _VECTOR_WORDS = 1000, 30
+"""Ranking by vectors alone compares this many documents, found by this many words near the query.
+More miss fewer of the highest cosines, and take longer."""
+TOKENS_AT_ONCE = 2**25
+"""Of candidates. More let queries share more reads, and take more memory."""
 
 
 @dataclass(frozen=True)
-class DocumentIndex:
-    """The unit vectors of all documents at one moment."""
+class Ranked:
+    """One query's candidates, best first."""
 
-    signature: object
-    ids: pa.Array
-    units: Floats
+    numbers: Longs
+    scores: NDArray[Any]
+    similarities: Floats
+    tokens: list[Ids]
+    starts: Longs
+    """The token at which each one's snippet should start, or -1."""
+    pattern: Pattern
 
 
-def search(cache: Cache, name: str, text: str, k: int, where: str | None) -> Table[Hit]:
-    check_range("k", k, 1)
-    database = cache.database
-    with database.read() as connection:
-        vectors, index = cache.vectors_at(connection, name), cache.indexes.get(name)
-        query = vectors.text_vector(text)
-        if index is None or index.signature != connection.signature:
-            chosen = require_set(connection, name, database.name)
-            index = cache.indexes[name] = _build_index(
-                connection, chosen, vectors, database.resources
+@dataclass(frozen=True)
+class _Read:
+    """Documents by ascending number, with their tokens."""
+
+    numbers: Ids
+    ids: Ids
+    offsets: Longs
+
+
+def depth(ranking: str, k: int) -> int:
+    """How many candidates a query needs."""
+    return max(k, _VECTOR_CANDIDATES if ranking == "vectors" else scores.HEAD)
+
+
+class Ranker:
+    def __init__(
+        self,
+        index: Index,
+        lexicon: Lexicon,
+        ranking: str,
+        admitted: Filter | None,
+        resources: Resources,
+    ) -> None:
+        self._index, self._lexicon, self._resources = index, lexicon, resources
+        self._ranking, self._admitted = ranking, admitted
+        self._is_hybrid = ranking == "hybrid" and lexicon.vectors is not None
+        self._links = np.zeros(lexicon.size, np.int32)
+
+    def rank(self, queries: list[Query], k: int) -> list[Ranked]:
+        lexicon = self._lexicon
+        rows = [self._rows(query) for query in queries]
+        directions = self._units(
+            np.concatenate(rows), arrays.offsets_of(np.array([*map(len, rows)]))
+        )
+        words = [query.words for query in queries]
+        if self._ranking == "vectors":
+            words = [[*own, *near] for own, near in zip(words, self._near(directions), strict=True)]
+        terms = make_terms(
+            [word for each in words for word in each], lexicon, use_vectors=self._is_hybrid
+        )
+        sequences = [[terms.numbers[word] for word in each] for each in words]
+        counted = [_counted(sequence, terms) for sequence in sequences]
+        wanted = np.zeros(len(terms.is_common), bool)
+        wanted[[term for each in counted for term in each]] = True
+        matches = find_matches(self._index, terms, wanted, lexicon, self._resources)
+
+        patterns, pools = [], []
+        for query, sequence, own, direction in zip(
+            queries, sequences, counted, directions, strict=True
+        ):
+            strengths = np.zeros_like(matches.strengths)
+            strengths[own] = matches.strengths[own]
+            patterns.append(pattern_of(sequence[: len(query.words)], terms, strengths))
+            found = candidates.word_scores(own, matches, lexicon.numbers)
+            if self._ranking == "vectors" and direction.any():
+                found[documents.numbers(self._index.connection)] += 1e-9  # to fill up with
+            for term in {term for phrase in query.phrases for term in sequence[phrase]} & set(own):
+                found = candidates.require(found, matches.numbers[term])
+            pools.append(self._best(found, query, patterns[-1], k))
+
+        read = self._read(np.unique(np.concatenate([pool.numbers for pool in pools])))
+        units = self._units(arrays.take(lexicon.rows, read.ids), read.offsets)
+        return [
+            self._ordered(*each, read, units, k)
+            for each in zip(queries, patterns, pools, rows, directions, strict=True)
+        ]
+
+    def _best(self, found: Floats, query: Query, pattern: Pattern, k: int) -> Candidates:
+        found[query.excluded if query.is_possible else slice(None)] = 0
+        tests: list[candidates.Admit] = [self._admitted] if self._admitted else []
+        if query.phrases:
+            tests.append(partial(self._have_phrases, query, pattern))
+        return candidates.best(found, depth(self._ranking, k), tests)
+
+    def _have_phrases(self, query: Query, pattern: Pattern, numbers: Longs) -> NDArray[np.bool_]:
+        passed = np.ones(len(numbers), bool)
+        for part in slices(len(numbers), int(TOKENS_AT_ONCE / self._lexicon.mean_length) + 1):
+            read = self._read(numbers[part])
+            places = np.searchsorted(read.numbers, numbers[part])
+            for phrase in query.phrases:
+                passed[part] &= (
+                    self._examine(pattern, pattern.sequence[phrase], read, places)[2] >= 0
+                )
+        return passed
+
+    def _ordered(
+        self,
+        query: Query,
+        pattern: Pattern,
+        pool: Candidates,
+        rows: Longs,
+        direction: Floats,
+        read: _Read,
+        all_units: Floats,
+        k: int,
+    ) -> Ranked:
+        places = np.searchsorted(read.numbers, pool.numbers.astype(np.int32))
+        if query.like is not None:
+            pattern = pattern._replace(sequence=pattern.sequence[:0])
+        together, passages, verbatim, starts = self._examine(
+            pattern, pattern.sequence, read, places
+        )
+        if query.phrases:
+            starts = self._examine(pattern, pattern.sequence[query.phrases[0]], read, places)[2]
+        starts = np.where((verbatim >= 0) & (len(pattern.sequence) > 1), verbatim, starts)
+        units = all_units[places]
+        cosines = units @ direction
+
+        if self._ranking == "vectors" or not len(places):
+            final = np.where(units.any(axis=1) & direction.any(), cosines, -np.inf)
+        else:
+            head = slice(scores.HEAD)
+            final = scores.by_words(pool.scores[head], together[head], passages[head])
+            if self._is_hybrid:
+                coverage = 1.0 if query.like is not None else _coverage(pattern, rows)
+                final = scores.with_vectors(final, units[head], cosines[head], coverage)
+            final = scores.finished(final, verbatim[head] >= 0, pool.scores)
+        order = np.argsort(-final, kind="stable")[: min(k, np.isfinite(final).sum())]
+        bounds = zip(
+            read.offsets[places[order]].tolist(),
+            read.offsets[places[order] + 1].tolist(),
+            strict=True,
+        )
+        tokens = [read.ids[start:stop] for start, stop in bounds]
+        return Ranked(
+            pool.numbers[order], final[order], cosines[order], tokens, starts[order], pattern
+        )
+
+    def _examine(
+        self, pattern: Pattern, run: Longs, read: _Read, places: Longs
+    ) -> tuple[Floats, Floats, Longs, Longs]:
+        return examine(
+            pattern, run, read.ids, read.offsets, places, self._lexicon.mean_length, self._links
+        )
+
+    def _read(self, numbers: Longs) -> _Read:
+        table = documents.fetch(self._index.connection, "tokens", numbers)
+        if len(table) < len(numbers):
+            raise StoreError(
+                "The search index lists documents that are gone. Run: embedstore rebuild"
             )
-        return Table.of(Hit, _hits(connection, index, vectors, query, k, where, database.resources))
+        return _Read(arrays.to_numpy(table["number"]), *documents.token_ids(table["tokens"]))
+
+    def _rows(self, query: Query) -> NDArray[Any]:
+        """Of the query's words among the vectors, or -1."""
+        if query.like is not None:
+            return self._lexicon.rows[query.like]
+        if self._lexicon.vectors is None:
+            return np.full(len(query.words), -1)
+        return self._lexicon.vectors.rows(query.words)
+
+    def _units(self, rows: NDArray[Any], offsets: Longs) -> Floats:
+        """The directions of texts' mean vectors. Without vectors, they have no dimensions."""
+        lexicon = self._lexicon
+        if lexicon.vectors is None:
+            return np.zeros((len(offsets) - 1, 0), np.float32)
+        found = means(rows, offsets, lexicon.vectors.matrix, lexicon.mean_weights, self._resources)
+        return arrays.unit_rows(found, out=found)
+
+    def _near(self, directions: Floats) -> list[list[str]]:
+        assert self._lexicon.vectors is not None
+        units = self._lexicon.vectors.units[:NEIGHBOR_WORDS]
+        ids = self._lexicon.ids_by_row[nearest_many(units, directions, _VECTOR_WORDS)[0]]
+        return [self._lexicon.spell(each[each >= 0]) for each in ids]
 
 
-def _build_index(
-    connection: Connection, chosen: VectorSet, vectors: Vectors, resources: Resources
-) -> DocumentIndex:
-    """Take what the set's table of document vectors has, and compute the rest."""
-    parts = [(arrays.strings([]), np.empty((0, vectors.dim), np.float32))]
-    condition = "true"
-    if chosen.settings.documents:
-        kept = connection.arrow(f"FROM {document_table(chosen.name)}")
-        parts.append((arrays.whole(kept["id"]), vector_matrix(kept["vector"])))
-        condition = f"id NOT IN (SELECT id FROM {document_table(chosen.name)})"
-    ids, means = zip(
-        *parts, *document_vectors(connection, vectors, condition, resources), strict=True
-    )
-    matrix = np.concatenate(means)
-    return DocumentIndex(
-        connection.signature, pa.concat_arrays(ids), arrays.unit_rows(matrix, out=matrix)
-    )
+def _counted(sequence: list[int], terms: Terms) -> list[int]:
+    """Common words count only in a query that has no others."""
+    return [term for term in sequence if not terms.is_common[term]] or sequence
 
 
-def _hits(
-    connection: Connection,
-    index: DocumentIndex,
-    vectors: Vectors,
-    query: Floats,
-    k: int,
-    where: str | None,
-    resources: Resources,
-) -> list[Hit]:
-    query = arrays.unit_rows(query)
-    rows, scores = np.arange(len(index.ids)), index.units @ query
-    if where is not None:
-        selection = select_documents(connection, where)
-        allowed = arrays.whole(connection.arrow(f"SELECT id FROM {selection.table}")[0])
-        rows = rows[arrays.to_numpy(pc.is_in(index.ids, allowed))]
-    best = rows[top_k(scores[rows], k)]
-    found = arrays.table(id=index.ids.take(arrays.to_arrow(best)), similarity=scores[best])
-    with connection.tables(found=found):
-        hits = connection.arrow(statement("query/hits"))
-    tokenizer = Tokenizer(vectors.settings)
-    tokens = tokenizer.tokenize(hits["text"], resources, hits["separator"])
-    words = tokens.words.to_pylist()
-    known = vectors.rows(words)
-    relevance = (
-        np.maximum(vectors.units[known] @ query, 0) ** 3 * frequency_weights(vectors.counts)[known]
-    )
-    relevance[known < 0] = 0
-    results = []
-    for row, hit in enumerate(hits.to_pylist()):
-        ids = tokens[row : row + 1].ids
-        place = _densest(relevance[ids])
-        snippet = passage(hit["text"], words[ids[place]], int((ids[:place] == ids[place]).sum()))
-        metadata = json.loads(hit["metadata"] or "{}")
-        results.append(Hit(hit["id"], hit["similarity"], snippet, hit["source"], metadata))
-    return results
-
-
-def _densest(relevance: Floats) -> int:
-    """The most relevant token of the most relevant stretch."""
-    width = min(_SNIPPET_TOKENS, len(relevance))
-    start = int(np.convolve(relevance, np.ones(width), "valid").argmax())
-    return start + int(relevance[start : start + width].argmax())
+def _coverage(pattern: Pattern, rows: Longs) -> float:
+    strengths = pattern.strengths[pattern.sequence]
+    return float(strengths @ (rows >= 0) / strengths.sum())

@@ -86,9 +86,15 @@ function driftForm(word, keys) {
     element("button", {}, "Compare slices"));
 }
 
-function hit({ id, similarity, snippet, metadata }) {
+// Marks count code points, and JavaScript's strings do not.
+function marked(snippet, marks) {
+  const letters = [...snippet], cuts = [0, ...marks.flat(), letters.length];
+  return cuts.slice(1).map((stop, at) => element(at % 2 ? "mark" : "span", {}, letters.slice(cuts[at], stop).join("")));
+}
+
+function hit({ id, score, snippet, marks, metadata }) {
   const details = Object.entries(metadata).map(([key, value]) => `${key}: ${String(JSON.stringify(value)).slice(0, 80)}`);
-  return entry(element("b", {}, similarity.toFixed(2)), " ", faint([id, ...details].join(" · ")), element("p", {}, snippet));
+  return entry(element("b", {}, score.toFixed(2)), " ", faint([id, ...details].join(" · ")), element("p", {}, ...marked(snippet, marks)));
 }
 
 const form = document.querySelector(`form[data-view=${view}]`);
@@ -110,4 +116,4 @@ status.then(
 if (!Object.values(values).every(Boolean)) form.querySelector("input[required]").focus();
 else if (view === "word") showWord(values.word, status);
 else if (view === "analogy") card("answers", "Answers", get("analogy", values), ranking);
-else card("hits", "Nearest documents", get("search", values), (hits) => hits.map(hit), true);
+else card("hits", "Best documents", get("search", values), (hits) => hits.map(hit), true);

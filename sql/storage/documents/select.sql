@@ -1,9 +1,11 @@
--- One row per document that meets a user's condition. The condition cannot see the label.
-SELECT documents.id, (
+-- One row per document, among some, that meets a user's condition. That cannot see the label.
+SELECT documents.id, documents."#" AS number, (
 {label}
 ) AS label
 FROM (
-    FROM (SELECT id, text, source, metadata {columns} FROM _store.all_documents) AS documents
+    FROM (
+        SELECT id, text, source, metadata, number AS "#" {columns} FROM {documents} WHERE {among}
+    ) AS documents
     WHERE (
 {where}
     )

@@ -1,19 +1,18 @@
--- From format 1. The metadata's kinds are counted afterwards.
-ALTER TABLE _store.documents ADD COLUMN named BOOLEAN;
-ALTER TABLE _store.documents ADD COLUMN events VARCHAR[];
-ALTER TABLE _store.recent_documents ADD COLUMN named BOOLEAN;
-ALTER TABLE _store.recent_documents ADD COLUMN events VARCHAR[];
-CREATE OR REPLACE VIEW _store.all_documents AS
-SELECT * FROM _store.documents UNION ALL SELECT * FROM _store.recent_documents;
+-- From format 1. Afterwards the documents are written anew, and the metadata's kinds counted.
+{postings}
+INSERT INTO _store.postings {derived};
 
 CREATE TABLE _store.metadata_kinds (key VARCHAR, kind VARCHAR, documents BIGINT);
 
-ALTER TABLE _store.words ADD COLUMN changed BIGINT DEFAULT 0;
-ALTER TABLE _store.words ADD COLUMN revision BIGINT DEFAULT 0;
-ALTER TABLE _store.recent_words ADD COLUMN changed BIGINT DEFAULT 0;
-ALTER TABLE _store.recent_words ADD COLUMN revision BIGINT DEFAULT 0;
+CREATE OR REPLACE TABLE _store.words AS
+SELECT words.*, 0::BIGINT AS changed, 0::BIGINT AS revision, coalesce(listed.documents, 0) AS documents
+FROM _store.all_words AS words
+LEFT JOIN (SELECT word_id, count(*) AS documents FROM _store.postings GROUP BY word_id) AS listed USING (word_id)
+ORDER BY word_id;
+CREATE OR REPLACE TABLE _store.recent_words AS FROM _store.words LIMIT 0;
 CREATE OR REPLACE VIEW _store.all_words AS
 SELECT * FROM _store.words UNION ALL SELECT * FROM _store.recent_words;
+CREATE OR REPLACE VIEW unigrams AS SELECT word, count, documents FROM _store.all_words;
 
 -- Sets keep their vectors. They get axes with their next refresh, which is a full one.
 DROP TABLE _store.vector_state;

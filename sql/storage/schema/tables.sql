@@ -26,8 +26,9 @@ CREATE TABLE _store.metadata_kinds (key VARCHAR, kind VARCHAR, documents BIGINT)
 -- One row per word that occurs, in one of the two tables. The totals are n(w) and n(c).
 CREATE TABLE _store.words (
     word_id INTEGER, word VARCHAR, count BIGINT, word_total BIGINT, context_total BIGINT,
-    changed BIGINT DEFAULT 0,  -- grows with every occurrence that comes or goes
-    revision BIGINT DEFAULT 0  -- that of its last change
+    changed BIGINT,   -- grows with every occurrence that comes or goes
+    revision BIGINT,  -- that of its last change
+    documents BIGINT  -- how many have it
 );
 CREATE TABLE _store.recent_words AS FROM _store.words;
 CREATE VIEW _store.all_words AS
@@ -55,7 +56,7 @@ CREATE TABLE _store.vector_changes (
 );
 
 CREATE VIEW documents AS SELECT id, text, source, metadata FROM _store.all_documents;
-CREATE VIEW unigrams AS SELECT word, count FROM _store.all_words;
+CREATE VIEW unigrams AS SELECT word, count, documents FROM _store.all_words;
 
 -- The default set. Each refresh replaces it, with its own dimension.
 CREATE TABLE vectors (word VARCHAR, vector FLOAT[1]);
