@@ -92,16 +92,39 @@ def plain_pmi(pairs):
 
 def assert_counts(store, documents, **window):
     unigrams, pairs = plain_counts(documents, **window)
-    assert sorted(store.sql("FROM unigrams")) == sorted(unigrams.items())
+    assert sorted(store.sql("SELECT word, count FROM unigrams")) == sorted(unigrams.items())
+    if store.sql("SELECT format_version FROM _store.info") != [(1,)]:
+        assert_postings(store, documents)
     rows = store.sql("FROM pmi")
     assert len(rows) == len(pairs)
     assert {(w, c): n for w, c, n, _ in rows} == pytest.approx(pairs, rel=1e-7)
     assert {(w, c): pmi for w, c, _, pmi in rows} == pytest.approx(plain_pmi(pairs), abs=1e-7)
 
 
+def assert_postings(store, documents):
+    spread = Counter(word for tokens in documents for word in set(tokens))
+    assert dict(store.sql("SELECT word, documents FROM unigrams")) == spread
+    rows = store.sql(
+        "SELECT number, word, postings.count, length FROM _store.all_postings AS postings "
+        "LEFT JOIN _store.all_words USING (word_id)"
+    )
+    bags = {}
+    for number, *posting in rows:
+        bags.setdefault(number, []).append(tuple(posting))
+    expected = [
+        sorted((word, count, len(tokens)) for word, count in Counter(tokens).items())
+        for tokens in documents
+    ]
+    assert sorted(map(sorted, bags.values())) == sorted(filter(None, expected))
+
+
 def contents(store):
     """Everything that must be equal between two stores of the same documents."""
-    tables = "(SELECT text, metadata FROM documents)", "unigrams", "skipgrams"
+    tables = (
+        "(SELECT text, metadata FROM documents)",
+        "(SELECT word, count FROM unigrams)",
+        "skipgrams",
+    )
     return [store.sql(f"FROM {table} ORDER BY ALL") for table in tables]
 
 

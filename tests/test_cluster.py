@@ -93,7 +93,7 @@ def test_large_tasks_neither_warn_nor_touch_the_filters(address, monkeypatch):
         warnings.filterwarnings("error", "Sending large graph")
         store.add(["lighthouse " * 1_200_000], scheduler=address)
         assert seen and all(filters is warnings.filters for filters in seen)
-    assert store.sql("FROM unigrams") == [("lighthouse", 1_200_000)]
+    assert store.sql("SELECT word, count FROM unigrams") == [("lighthouse", 1_200_000)]
 
 
 @pytest.mark.parametrize(

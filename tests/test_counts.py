@@ -80,7 +80,11 @@ def test_a_line_of_twenty_million_tokens_is_counted_to_its_end():
     Path("line.txt").write_text("a b " * 9_999_999 + "a end")
     store = Store.create("s.duckdb", window=1)
     store.add_files("line.txt")
-    assert dict(store.sql("FROM unigrams")) == {"a": 10_000_000, "b": 9_999_999, "end": 1}
+    assert dict(store.sql("SELECT word, count FROM unigrams")) == {
+        "a": 10_000_000,
+        "b": 9_999_999,
+        "end": 1,
+    }
     assert store.sql("SELECT context, weight FROM skipgrams WHERE word = 'end'") == [("a", 1)]
 
 

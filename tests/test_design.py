@@ -11,6 +11,7 @@ ROOT = Path(__file__).parent.parent
 OWNERS = {
     "documents": "(recent_)?documents",
     "counts": "(recent_)?(words|pairs)",
+    "postings": "(recent_)?postings",
     "metadata": "metadata_kinds",
     "vector": r"vector_\w+",
 }

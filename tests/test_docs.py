@@ -59,7 +59,7 @@ def test_the_python_example():
 
 def test_the_cookbook_in_a_stock_client(addresses):
     with duckdb.connect(addresses, read_only=True) as connection:
-        _, terms, oil, multiplied, odd, rank, texts, found = (
+        _, terms, oil, multiplied, odd, rank, texts, found, evil = (
             connection.execute(query).fetchall() for query in blocks("sql.md", "sql")
         )
     store = Store(addresses)
@@ -73,8 +73,11 @@ def test_the_cookbook_in_a_stock_client(addresses):
         vectors.text_similarity("lower taxes", "cut public spending"), abs=1e-5
     )
     assert list(dict(found)) == [
-        hit.id for hit in store.search("moon rockets and space", 3, where="year > 1950")
+        hit.id
+        for hit in store.search("moon rockets and space", 3, where="year > 1950", ranking="vectors")
     ]
+    assert evil[0][0] == store.search("axis of evil")[0].id == "2002-Bush-1"
+    assert [hit.id for hit in store.search('"axis of evil"')] == ["2002-Bush-1"]
 
 
 def test_the_cron_recipe():

@@ -31,6 +31,7 @@ THRESHOLDS = {
     "ingest.add._BACKLOG_ROWS": 50,
     "ingest.readers.python.BATCH_BYTES": 200,
     "storage.documents._MAX_RECENT_TOKENS": 150,
+    "storage.postings._RUN_ROWS": 60,
     "maintain.rebuild.TOKENS_PER_READ": 100,
     "counting.tables._MAX_RECENT_WORDS": 20,
     "counting.tables._WORTH_GROUPING": 40,

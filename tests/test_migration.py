@@ -13,7 +13,7 @@ from embedstore.storage import schema, statements
 
 KEPT = Path(__file__).parent / "stores"
 TEXTS = ["the cat sat on the mat", "the dog sat on the log", "a cat and a dog"]
-TABLES = "documents unigrams vectors vectors_small document_vectors refreshes mine seen"
+TABLES = "documents vectors vectors_small document_vectors refreshes mine seen"
 
 
 @pytest.fixture(params=range(1, schema.FORMAT_VERSION))
@@ -50,9 +50,13 @@ def test_the_first_write_migrates_all_of_it(old):
         return [stock(f"FROM {table} ORDER BY ALL") for table in TABLES.split()]
 
     before, small = everything(), old.vectors("small").matrix
+    hits = old.search("cat log")
     old.sql("SELECT twice(21)", write=True)
     assert stock("SELECT format_version FROM _store.info") == [(schema.FORMAT_VERSION,)]
     assert everything() == before and old.check().ok
+    assert_counts(old, [text.split() for text in TEXTS])
+    assert old.search("cat log") == hits
+    assert stock("SELECT id FROM search('mat', k := 1)") == [("a",)]
     np.testing.assert_array_equal(Store(old.path).vectors("small").matrix, small)
     old.add(["the cat ran"])
     assert old.remove(where="date < '2020-01-01'").examples == ("c",)

@@ -166,7 +166,7 @@ def test_an_unknown_word_says_why():
         with pytest.raises(UnknownWordError, match=reason):
             store[word]
         assert reason in cli("neighbors", "s.duckdb", word, code=1).stderr
-    assert "No word" in cli("search", "s.duckdb", "zz yy", code=1).stderr
+    assert "No word" in cli("embed", "s.duckdb", "zz yy", code=1).stderr
 
 
 @pytest.mark.parametrize("kept", [False, True])
@@ -195,7 +195,7 @@ def test_output_stays_text(topics):
         "-p",
         "=%",
     ]
-    for shown in (cli(*query).stdout, cli("search", topics.path, "moon", "-k", 1).stdout):
+    for shown in (cli(*query).stdout, cli("search", topics.path, "cmd", "-k", 1).stdout):
         assert "[bold]moon[/bold]" in shown and not set(shown) & set("\x1b\x9b")
     assert cli_json(*query) == [{"text": nasty, "n": -1}]
     assert list(csv.reader(io.StringIO(cli(*query, "--csv").stdout)))[1] == ["'" + nasty, "-1"]

@@ -299,7 +299,7 @@ def test_numbers_and_gaps_from_data_frames(store):
     items = Store.create("items.duckdb", items=True)
     items.add(pa.table({"items": [[1.0, 2.5]]}))
     items.add([[1, 2.5], [1.0]])
-    assert dict(items.sql("FROM unigrams")) == {"1": 3, "2.5": 2}
+    assert dict(items.sql("SELECT word, count FROM unigrams")) == {"1": 3, "2.5": 2}
 
 
 def test_a_missing_token_is_not_the_word_none(topics):

@@ -15,7 +15,7 @@ RESULTS = {
     "sql": (lambda s: s.sql("SELECT word, count(*) FROM unigrams GROUP BY 1"), "word count_star()"),
     "neighbors": (lambda s: s.neighbors("moon"), "word similarity"),
     "many": (lambda s: s.neighbors_many(["moon", "tax"]), "query word similarity"),
-    "search": (lambda s: s.search("moon"), "id similarity snippet source metadata"),
+    "search": (lambda s: s.search("moon"), "id similarity snippet source metadata score marks"),
     "compare": (
         lambda s: embedstore.compare(s, "moon", "tax"),
         "kind context weight_a weight_b ratio",

@@ -63,7 +63,11 @@ def test_a_pattern_keeps_codes():
 def test_icu_finds_words_and_the_macro_explains_itself():
     store = Store.create("s.duckdb", tokenizer="icu")
     store.add(["我们喜欢北京。"])
-    assert {word for word, _ in store.sql("FROM unigrams")} == {"我们", "喜欢", "北京"}
+    assert {word for word, _ in store.sql("SELECT word, count FROM unigrams")} == {
+        "我们",
+        "喜欢",
+        "北京",
+    }
     with pytest.raises(QueryError, match="icu"):
         store.sql("SELECT tokenize('x')")
 
@@ -79,7 +83,7 @@ def test_phrases_are_found_and_become_tokens():
     assert [(p.phrase, p.count, round(p.npmi, 6)) for p in phrases(store)] == [("new york", 40, 1)]
     accept_phrases(store, ["New York"])
     store.add(["in NEW YORK today", "new"])
-    assert store.sql("FROM unigrams WHERE word LIKE 'new%' ORDER BY 1") == [
+    assert store.sql("SELECT word, count FROM unigrams WHERE word LIKE 'new%' ORDER BY 1") == [
         ("new", 1),
         ("new york", 41),
     ]

@@ -205,6 +205,7 @@ def test_the_page_in_a_browser(topics, served):
         )
         page.goto(f"{url}?view=search&text=bank+bread")
         expect(page.locator("#hits .entry").first).to_contain_text(NASTY)
+        expect(page.locator("#hits mark").first).to_contain_text("bank")
         assert page.locator("main img, main script").count() == 0
         page.goto(f"{url}?word=planit")
         expect(page.locator(".error")).to_contain_text('Did you mean "planet"')

@@ -75,6 +75,15 @@ def packed_strings(offsets: NDArray[np.int64], data: bytes | NDArray[np.uint8]) 
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
+def joined(texts: pa.Array) -> str:
+    """A column of large strings without nulls, as one."""
+    _, bounds, data = texts.buffers()
+    offsets = (
+        np.frombuffer(bounds, np.int64, len(texts) + 1, texts.offset * 8) if len(texts) else [0]
+    )
+    return str(memoryview(data or b"")[offsets[0] : offsets[-1]], "utf-8")
+
+
 def lists(offsets: NDArray[np.int64], values: pa.Array) -> pa.Array:
     buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets))]
     kind = pa.large_list(values.type)

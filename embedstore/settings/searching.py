@@ -14,9 +14,10 @@ LENGTH_SHARE = 0.75
 BURSTINESS = 0.7
 """The power of a word's uses per document. Subjects come in bursts and verbiage does not, so this
 stands in for a list of stop words. Higher helps wordy queries, and hurts those for one fact."""
-COMMON_SHARE = 0.5
 COMMON_DOCUMENTS = 100
-"""A word in more documents than both is not looked up. It would cost the most and tell least."""
+COSTLY_DOCUMENTS = 100_000
+"""A word is common, and not looked up, if it is in half of the documents and the first number of
+them, or in a quarter and the second. It would cost the most time and tell the least."""
 
 FORM_START = 3
 FORM_SHARE = 0.65

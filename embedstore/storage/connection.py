@@ -58,6 +58,7 @@ class Connection:
 
     def __init__(self, raw: duckdb.DuckDBPyConnection) -> None:
         self.raw = raw
+        self.raw.execute("SET enable_progress_bar = false")
         self._numbers = count(1)
         self.format_version = 0
         """Of the store, once checked. A store that is only read keeps its older format."""
@@ -67,7 +68,6 @@ class Connection:
     def limit(self, resources: Resources) -> None:
         memory = max(int(resources.spare * _DUCKDB_MEMORY_SHARE), _DUCKDB_LEAST_MEMORY)
         self.raw.execute(f"SET threads = {resources.threads}; SET memory_limit = '{memory}B'")
-        self.raw.execute("SET enable_progress_bar = false")
 
     def execute(self, sql: str, values: Any = None) -> duckdb.DuckDBPyConnection:
         return self.raw.execute(sql, values)

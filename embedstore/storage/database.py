@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -70,15 +71,18 @@ class Database:
         self._accepted: object = None
 
     @contextmanager
-    def read(self, *, allow_files: Files = False, queue: bool = True) -> Iterator[Connection]:
+    def read(
+        self, *, allow_files: Files = False, queue: bool = True, reuse: bool = False
+    ) -> Iterator[Connection]:
         """Connect read-only. Writers wait until the block ends, so keep it short.
 
         Without `queue` it goes ahead of the writers who are waiting, which suits only a glance.
+        For `reuse`, see `instances.reading`.
         """
         with (
             self.errors(),
             self._turn(writes=False, queue=queue) as turn,
-            self._open(turn, read_only=True, allow_files=allow_files) as connection,
+            self._open(turn, read_only=True, allow_files=allow_files, reuse=reuse) as connection,
         ):
             turn.close()
             self._accepted = connection.signature
@@ -191,10 +195,10 @@ class Database:
 
     @contextmanager
     def _open(
-        self, turn: Turn, *, read_only: bool, allow_files: Files = False
+        self, turn: Turn, *, read_only: bool, allow_files: Files = False, reuse: bool = False
     ) -> Iterator[Connection]:
         """Connect as soon as DuckDB's lock allows, and refuse what is not a store."""
-        connect = instances.reading if read_only else instances.writing
+        connect = partial(instances.reading, reuse=reuse) if read_only else instances.writing
         started = last_excused = time.monotonic()
         with ExitStack() as stack:
             while True:

@@ -10,7 +10,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,31 +32,49 @@ class _Shared:
 
     instance: duckdb.DuckDBPyConnection
     users: int = 0
+    resources: Resources | None = None
+    """Its present limits. Setting them again would make it give back its memory."""
 
 
-_readers: dict[tuple[Path, int, Files], _Shared] = {}
+_readers: dict[tuple[Path, int, Files, bool], _Shared] = {}
+_idle: dict[Path, _Shared] = {}
+"""At most one instance, with no file attached and so with no lock."""
 _writers: Counter[Path] = Counter()
 _guard = threading.Lock()
 
 
 @contextmanager
-def reading(path: Path, resources: Resources, files: Files = False) -> Iterator[Connection]:
-    """Threads that read one file at the same time share an instance, and so its lock."""
-    key = path, path.stat().st_ino, files
+def reading(
+    path: Path, resources: Resources, files: Files = False, *, reuse: bool = False
+) -> Iterator[Connection]:
+    """Threads that read one file at the same time share an instance, and so its lock.
+
+    With `reuse` the instance stays for the next call, which saves that 25 ms. It suits only small
+    reads by our own SQL, since the instance keeps its memory and its settings.
+    """
+    key = path, path.stat().st_ino, files, reuse
     with _guard:
         if key not in _readers:
-            _readers[key] = _Shared(_attached(path, "READ_ONLY", files))
+            if reuse and path in _idle:
+                _attach(_idle[path].instance, path, "READ_ONLY")
+                _readers[key] = _idle.pop(path)
+            else:
+                _readers[key] = _Shared(_attached(path, "READ_ONLY", files))
         shared = _readers[key]
         shared.users += 1
     try:
         with closing(shared.instance.cursor()) as cursor:
-            yield _connection(cursor, path, resources)
+            connection = _connection(cursor, path)
+            if shared.resources != resources:
+                connection.limit(resources)
+                shared.resources = resources
+            yield connection
     finally:
         with _guard:
             shared.users -= 1
             if not shared.users:
                 del _readers[key]
-                _close_reader(shared.instance, path)
+                _release(shared, path, reuse)
 
 
 @contextmanager
@@ -69,7 +87,9 @@ def writing(
         _writers[path] += 1
     try:
         with log_folder(path), closing(_attached(path, options, files)) as instance:
-            yield _connection(instance, path, resources)
+            connection = _connection(instance, path)
+            connection.limit(resources)
+            yield connection
     finally:
         with _guard:
             _writers[path] -= 1
@@ -106,13 +126,16 @@ def spill_folder(path: Path) -> Path:
     return Path(f"{path}.tmp")
 
 
+def _attach(instance: duckdb.DuckDBPyConnection, path: Path, options: str) -> None:
+    """An instance that is shut off from other files may still attach its own one again."""
+    instance.execute(f"ATTACH {literal(str(path))} AS {_catalog(path)} (TYPE duckdb, {options})")
+
+
 def _attached(path: Path, options: str, files: Files) -> duckdb.DuckDBPyConnection:
     config = {**SAFE_CONFIG, "temp_directory": str(spill_folder(path))}
     instance = duckdb.connect(config=config)
     try:
-        instance.execute(
-            f"ATTACH {literal(str(path))} AS {_catalog(path)} (TYPE duckdb, {options})"
-        )
+        _attach(instance, path, options)
         # After a question mark in a path, DuckDB would forbid itself its own logs.
         if "?" in str(path):
             logs = [log_path(path, suffix) for suffix in _LOG_SUFFIXES]
@@ -132,11 +155,9 @@ def _listed(paths: list[Path]) -> str:
     return f"[{', '.join(literal(str(path)) for path in paths)}]"
 
 
-def _connection(raw: duckdb.DuckDBPyConnection, path: Path, resources: Resources) -> Connection:
+def _connection(raw: duckdb.DuckDBPyConnection, path: Path) -> Connection:
     raw.execute(f"USE {_catalog(path)}")
-    connection = Connection(raw)
-    connection.limit(resources)
-    return connection
+    return Connection(raw)
 
 
 def _catalog(path: Path) -> str:
@@ -146,21 +167,33 @@ def _catalog(path: Path) -> str:
     return identifier(f"{name}_db" if is_reserved else name)
 
 
-def _close_reader(instance: duckdb.DuckDBPyConnection, path: Path) -> None:
+def _release(shared: _Shared, path: Path, keep: bool) -> None:
     """Closing a file drops every POSIX lock that the process has on it, so renew the others."""
-    with closing(instance):
-        if sys.platform == "win32":
-            return
-        import fcntl
+    with ExitStack() as stack:
+        instance = stack.enter_context(closing(shared.instance))
+        descriptors = [] if sys.platform == "win32" else _descriptors(path)
+        if keep or len(descriptors) > 1:
+            instance.execute(f"USE memory; DETACH {_catalog(path)}")
+        if len(descriptors) > 1:
+            _lock_again(path, descriptors)
+        if keep:
+            _close_idle()
+            _idle[path] = shared
+            stack.pop_all()
 
-        descriptors = _descriptors(path)
-        if len(descriptors) < 2:
-            return
-        instance.execute(f"USE memory; DETACH {_catalog(path)}")
-        for descriptor in descriptors:
-            with suppress(OSError):
-                if os.path.samestat(os.fstat(descriptor), path.stat()):
-                    fcntl.lockf(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+def _lock_again(path: Path, descriptors: list[int]) -> None:
+    import fcntl
+
+    for descriptor in descriptors:
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), path.stat()):
+                fcntl.lockf(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+
+def _close_idle() -> None:
+    with suppress(KeyError):
+        _idle.popitem()[1].instance.close()
 
 
 def _descriptors(path: Path) -> list[int]:
@@ -182,4 +215,4 @@ def _forget_after_fork() -> None:
 
 
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_forget_after_fork)
+    os.register_at_fork(before=_close_idle, after_in_child=_forget_after_fork)

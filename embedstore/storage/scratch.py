@@ -20,7 +20,6 @@ def in_memory() -> Iterator[Connection]:
 def select(query: str, batch: Any, macros: str = "") -> Any:
     """Run a query over the Arrow table `batch` on this thread. `macros` are SQL that it needs."""
     with translated_errors(), closing(_shared_database(macros).cursor()) as cursor:
-        cursor.execute("SET enable_progress_bar = false")
         cursor.register("batch", batch)
         return Connection(cursor).arrow(query)
 

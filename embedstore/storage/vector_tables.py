@@ -21,6 +21,9 @@ from embedstore.storage.vector_sets import document_table, vector_table
 
 _OUTDATED_SHARE = 0.03
 """Of a document's weight. Nearly every long one has some redone word, which hardly moves it."""
+_ROWS_AT_ONCE = 4096
+"""Read whole, the table would be in memory three times."""
+_ALTERED = "The table of vectors was altered. Drop the set, and refresh again."
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,26 @@ def read_vectors(connection: Connection, name: str, limit: int | None = None) ->
     listed = connection.arrow(f"{query} LIMIT ?", [name, limit])
     with connection.tables(listed=listed):
         chosen = "WHERE word IN (SELECT word FROM listed)" if limit else ""
-        table = connection.arrow(f"SELECT word, vector FROM {vector_table(name)} {chosen}")
-    if not table["word"].equals(listed["word"]):  # after an update, or a user's edit
-        places = pc.index_in(listed["word"], value_set=arrays.whole(table["word"]))
-        listed, table = listed.filter(places.is_valid()), table.take(places.drop_null())
-    if table["vector"].null_count or not pa.types.is_fixed_size_list(table["vector"].type):
-        raise StoreError("The table of vectors was altered. Drop the set, and refresh again.")
-    matrix = vector_matrix(table["vector"])
-    return StoredVectors(table["word"].to_pylist(), matrix, arrays.to_numpy(listed["count"]))
+        query = f"SELECT word, vector FROM {vector_table(name)} {chosen}"
+        batches = connection.raw.sql(query).to_arrow_reader(_ROWS_AT_ONCE)
+        kind = batches.schema.field("vector").type
+        if not pa.types.is_fixed_size_list(kind):
+            raise StoreError(_ALTERED)
+        words = listed["word"].to_pylist()
+        rows = {word: row for row, word in enumerate(words)}
+        # An update or a user's edit leaves the table in another order. The last row takes strays.
+        matrix = np.empty((len(words) + 1, kind.list_size), np.float32)
+        is_stored = np.zeros(len(words) + 1, bool)
+        for batch in batches:
+            if batch["vector"].null_count:
+                raise StoreError(_ALTERED)
+            places = np.array([rows.get(word, -1) for word in batch["word"].to_pylist()], np.int64)
+            matrix[places], is_stored[places] = vector_matrix(batch["vector"]), True
+    stored = StoredVectors(words, matrix[:-1], arrays.to_numpy(listed["count"]))
+    if is_stored[:-1].all():
+        return stored
+    kept = np.flatnonzero(is_stored[:-1])
+    return StoredVectors([words[row] for row in kept], matrix[kept], stored.counts[kept])
 
 
 def keep_moved(connection: Connection, name: str, words: pa.Table, moved: list[str]) -> None:

@@ -12,7 +12,8 @@ from embedstore.numeric.top_k import top_k
 from embedstore.query.search.terms import Ids, Longs, Matches
 from embedstore.storage.conditions import Condition
 
-_FIRST_ROUND = 512
+_FIRST_ROUND = 4
+"""Times the number wanted."""
 _GROWTH = 16
 """A filter is tried on the best few documents, and then on ever more. Each round costs a query."""
 _ROUNDS_BEFORE_ALL = 6
@@ -47,10 +48,21 @@ class Filter:
 
 
 def word_scores(sequence: list[int], matches: Matches, size: int) -> Floats:
-    """Soft BM25, by document number."""
+    """Soft BM25, by document number.
+
+    The documents that have all of several words share a bonus, so that a few such are never lost
+    among many that repeat one word.
+    """
     scores = np.zeros(size, np.float32)
     for term in sequence:
         _add(matches.numbers[term], matches.values[term], matches.strengths[term], scores)
+    if len(terms := set(sequence)) > 1:
+        rarest, *others = sorted(terms, key=matches.exact.__getitem__)
+        complete = matches.with_word(rarest)
+        for term in others:
+            if len(complete):
+                complete = _also_in(complete, matches.with_word(term), size)
+        scores[complete] += matches.strengths[sequence].sum() / max(len(complete), 1)
     return scores
 
 
@@ -64,20 +76,33 @@ def require(scores: Floats, numbers: Ids) -> Floats:
 def best(scores: Floats, k: int, tests: list[Admit]) -> Candidates:
     """The best `k` documents with a score that pass all tests."""
     if not tests:
-        kept = top_k(scores, k)
-        kept = kept[scores[kept] > 0]
-        return Candidates(kept, scores[kept])
-    rest, size = np.flatnonzero(scores), max(k, _FIRST_ROUND)
+        lowest = scores[top_k(scores, k)].min(initial=np.inf)
+        return _first(scores, np.flatnonzero(scores >= lowest if lowest else scores), k)
+    rest, size = np.flatnonzero(scores), k * _FIRST_ROUND
     kept = rest[:0]
     while len(rest) and len(kept) < k:
-        places = top_k(scores[rest], size) if size < len(rest) else np.arange(len(rest))
-        tried = rest[places]
+        left = scores[rest]
+        is_next = left >= np.partition(left, -size)[-size] if size < len(rest) else left > 0
+        tried = rest[is_next]
         for test in tests:
             tried = tried[test(tried)]
         kept = np.concatenate([kept, tried])
-        rest, size = np.delete(rest, places), size * _GROWTH
-    kept = kept[top_k(scores[kept], k)]
+        rest, size = rest[~is_next], size * _GROWTH
+    return _first(scores, np.sort(kept), k)
+
+
+def _first(scores: Floats, numbers: Longs, k: int) -> Candidates:
+    """Of equals, the older comes first, however many are asked for."""
+    kept = numbers[np.argsort(-scores[numbers], kind="stable")[:k]]
     return Candidates(kept, scores[kept])
+
+
+@kernel
+def _also_in(numbers: Ids, others: Ids, size: int) -> Ids:
+    is_other = np.zeros(size, np.bool_)
+    for number in others:
+        is_other[number] = True
+    return numbers[is_other[numbers]]
 
 
 @kernel

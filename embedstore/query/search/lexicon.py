@@ -13,7 +13,7 @@ from embedstore.numeric.arrays import Floats
 from embedstore.numeric.means import frequency_weights
 from embedstore.query.search.spellings import Spellings
 from embedstore.query.vectors import Vectors
-from embedstore.settings.searching import COMMON_DOCUMENTS, COMMON_SHARE
+from embedstore.settings.searching import COMMON_DOCUMENTS, COSTLY_DOCUMENTS
 from embedstore.storage import documents
 from embedstore.storage.postings import Index
 
@@ -32,7 +32,10 @@ class Lexicon:
         self.documents = self._by_id(arrays.to_numpy(table["documents"]))
         self.total_documents, self.numbers = documents.extent(index.connection)
         self.mean_length = max(float(self.counts.sum()), 1) / max(self.total_documents, 1)
-        self.common_above = max(COMMON_SHARE * self.total_documents, COMMON_DOCUMENTS)
+        self.common_above = min(
+            max(self.total_documents / 2, COMMON_DOCUMENTS),
+            max(self.total_documents / 4, COSTLY_DOCUMENTS),
+        )
 
         self._ignores_case = self.settings.keep_case and not self.settings.items
         self._spellings = Spellings(

@@ -100,7 +100,7 @@ class Ranker:
             if self._ranking == "vectors" and direction.any():
                 found[documents.numbers(self._index.connection)] += 1e-9  # to fill up with
             for term in {term for phrase in query.phrases for term in sequence[phrase]} & set(own):
-                found = candidates.require(found, matches.numbers[term])
+                found = candidates.require(found, matches.with_word(term))
             pools.append(self._best(found, query, patterns[-1], k))
 
         read = self._read(np.unique(np.concatenate([pool.numbers for pool in pools])))

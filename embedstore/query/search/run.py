@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from embedstore.errors import NoVectorsError
 from embedstore.numeric.resources import slices
 from embedstore.query.cache import Cache
 from embedstore.query.search import passages, queries
@@ -15,7 +17,7 @@ from embedstore.query.search.lexicon import Lexicon
 from embedstore.query.search.queries import Query
 from embedstore.query.search.ranking import TOKENS_AT_ONCE, Ranked, Ranker, depth
 from embedstore.settings.base import check_choice, check_range
-from embedstore.settings.searching import RANKINGS
+from embedstore.settings.searching import NEIGHBOR_WEIGHT, RANKINGS
 from embedstore.storage import documents
 from embedstore.storage.conditions import Condition
 from embedstore.storage.connection import Connection
@@ -44,7 +46,10 @@ def search(
     check_range("k", k, 1)
     check_choice("ranking", ranking, RANKINGS)
     resources = cache.database.resources
-    with cache.database.read() as connection:
+    if name not in cache.lexicons:
+        with suppress(NoVectorsError):  # on a connection of their own, whose buffers are then freed
+            cache.vectors(name)
+    with cache.database.read(reuse=len(texts) <= 1) as connection:
         index = Index.of(connection)
         lexicon = _lexicon(cache, index, name, needs_vectors=ranking == "vectors")
         if like is None:
@@ -94,10 +99,9 @@ def _hits(
     pattern = ranked.pattern
     spelled = dict(zip(pattern.word_ids.tolist(), lexicon.spell(pattern.word_ids), strict=True))
     is_strong = pattern.strengths[pattern.terms] >= _MARKED_SHARE * pattern.strengths.max(initial=0)
-    strong, joining = (
-        set(pattern.word_ids[is_strong].tolist()),
-        {word.lower() for word in query.words},
-    )
+    strong = set(pattern.word_ids[is_strong].tolist())
+    forms = set(pattern.word_ids[pattern.weights > NEIGHBOR_WEIGHT].tolist())
+    joining = {word.lower() for word in query.words}
     columns = (ranked.numbers, ranked.scores, ranked.similarities, ranked.starts)
     hits = []
     for tokens, number, score, similarity, start in zip(
@@ -112,9 +116,10 @@ def _hits(
             )
         snippet = passages.snippet(text, word, occurrence)
         shown = tokens[max(start - _MARKED_TOKENS, 0) : start + _MARKED_TOKENS].tolist()
-        marks = passages.marks(
-            snippet, [spelled[each] for each in strong.intersection(shown)], joining
-        )
+        found = strong.intersection(shown)
+        # Mere neighbours are marked only where they alone explain the hit.
+        marks = passages.marks(snippet, [spelled[each] for each in found & forms], joining)
+        marks = marks or passages.marks(snippet, [spelled[each] for each in found - forms], joining)
         hits.append(
             Hit(
                 name,
@@ -126,7 +131,7 @@ def _hits(
                 marks,
             )
         )
-    return sorted(hits, key=lambda hit: (-hit.score, hit.id))
+    return hits
 
 
 def _notices(query: Query, ranking: str, hits: list[Hit]) -> list[str]:

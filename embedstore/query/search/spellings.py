@@ -25,8 +25,7 @@ class Spellings:
 
     def __init__(self, words: pa.Array) -> None:
         self._offsets = arrays.offsets_of(arrays.to_numpy(pc.utf8_length(words)))
-        joined = pc.binary_join(arrays.lists(np.array([0, len(words)]), words), arrays.string(""))
-        self._letters = np.frombuffer(joined[0].as_py().encode("utf-32-le"), np.uint32)
+        self._letters = np.frombuffer(arrays.joined(words).encode("utf-32-le"), np.uint32)
         self._keys = _start_keys(self._letters, self._offsets)
 
     def alike(self, others: "Spellings") -> tuple[Longs, Longs, NDArray[np.bool_]]:

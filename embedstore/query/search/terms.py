@@ -47,8 +47,13 @@ class Matches:
 
     numbers: list[Ids]
     values: list[Floats]
+    exact: list[int]
+    """How many of the first documents have the very word."""
     strengths: Floats
     """What a value of 1 is worth."""
+
+    def with_word(self, term: int) -> Ids:
+        return self.numbers[term][: self.exact[term]]
 
 
 def make_terms(words: Sequence[str], lexicon: Lexicon, *, use_vectors: bool) -> Terms:
@@ -127,7 +132,7 @@ def find_matches(
     starts = np.searchsorted(word_ids, asked)
     stops = np.where(wanted[owners], np.searchsorted(word_ids, asked, side="right"), starts)
 
-    def match(part: slice) -> list[tuple[Ids, Floats, float]]:
+    def match(part: slice) -> list[tuple[Ids, Floats, int, float]]:
         uses, bounds = (
             np.zeros(lexicon.numbers, np.float32),
             terms.offsets[part.start : part.stop + 1],
@@ -148,16 +153,15 @@ def find_matches(
 
     parts = balanced_slices(np.bincount(owners, stops - starts, len(wanted)), _POSTINGS_PER_TASK)
     found = [each for part in resources.map(match, parts) for each in part]
-    spread = np.array([each[2] for each in found])
+    having, values, exact = ([each[at] for each in found] for at in range(3))
+    spread = np.array([each[3] for each in found])
     idf = np.log1p((lexicon.total_documents - spread + 0.5) / (spread + 0.5))
     uses, documents = (
         np.bincount(owners, terms.weights * each[terms.word_ids], len(wanted))
         for each in (lexicon.counts, lexicon.documents)
     )
     strengths = idf * ((uses + 1.5) / (documents + 1)) ** tuned.BURSTINESS * wanted
-    return Matches(
-        [each[0] for each in found], [each[1] for each in found], strengths.astype(np.float32)
-    )
+    return Matches(having, values, exact, strengths.astype(np.float32))  # type: ignore[arg-type]
 
 
 @kernel
@@ -176,8 +180,8 @@ def _match(
     lengths: Ids,
     mean_length: float,
     uses: Floats,
-) -> tuple[Ids, Floats, float]:
-    """One term's documents and values, and how many have it, in part or whole.
+) -> tuple[Ids, Floats, int, float]:
+    """One term's documents and values, and how many have the very word, and the term in sum.
 
     `uses` is all zeros before and after. Documents that have the very word also share a value of
     1 among them, which is more than BM25 can give: so the only one that has it comes first.
@@ -189,7 +193,7 @@ def _match(
         for at in range(starts[word], stops[word]):
             uses[numbers[at]] += weights[word] * counts[at]
     found, values = np.empty(size, np.int32), np.empty(size, np.float32)
-    written, spread = 0, 0.0
+    written, with_word, spread = 0, 0, 0.0
     for is_exact in (1, 0):
         for word in range(len(starts)):
             if (weights[word] == 1) != is_exact:
@@ -201,6 +205,7 @@ def _match(
                     values[written] = used / (used + damping(lengths[at], mean_length))
                     values[written] += is_exact / exact
                     written += 1
+                    with_word += is_exact
                     spread += min(used, 1.0)
                     uses[numbers[at]] = 0
-    return found[:written], values[:written], spread
+    return found[:written], values[:written], with_word, spread

@@ -25,14 +25,16 @@ _words AS MATERIALIZED (
     FROM _store.all_words AS _all
 ),
 _corpus AS MATERIALIZED (
-    SELECT _size, _length / _size AS _mean_length, greatest({common_share} * _size, {common_documents}) AS _common
+    SELECT _size, _length / _size AS _mean_length,
+        least(greatest(_size / 2, {common_documents}), greatest(_size / 4, {costly_documents})) AS _common
     FROM (SELECT count(*) AS _size FROM _store.all_documents), (SELECT sum(_count) AS _length FROM _words)
 ),
 -- Common words count only in a text that has no others.
 _terms AS MATERIALIZED (
-    SELECT _term, _repeats, _has_forms, coalesce(_documents, 0) > _common AS _is_common
+    SELECT _term, _repeats, _has_forms, _documents IS NOT NULL AS _is_known,
+        coalesce(_documents, 0) > _common AS _is_common
     FROM _asked LEFT JOIN _words ON _word = _term, _corpus
-    QUALIFY NOT _is_common OR bool_and(_is_common OR _documents IS NULL) OVER ()
+    QUALIFY NOT _is_common OR bool_and(_is_common OR NOT _is_known) OVER ()
 ),
 _own_vectors AS MATERIALIZED (
     SELECT _term, _known.vector AS _vector FROM _terms JOIN vectors AS _known ON _known.word = _term
@@ -88,13 +90,22 @@ _strengths AS MATERIALIZED (
     ) USING (_term)
     JOIN _terms USING (_term), _corpus
 ),
-_scores AS MATERIALIZED (
-    SELECT _number, count(*) FILTER (_bonus > 0 AND _term IN (SELECT unnest(_tokens) FROM _phrases)) AS _quoted,
+_sums AS (
+    SELECT _number,
+        count(*) FILTER (_bonus > 0) = (SELECT count(*) FROM _terms WHERE _is_known) AS _has_all,
+        count(*) FILTER (_bonus > 0 AND _term IN (SELECT unnest(_tokens) FROM _phrases)) AS _quoted,
         sum(_strength * (_bonus + _used / (
             _used + {saturation} * (1 - {length_share} + {length_share} * _length / _mean_length)
-        ))) AS _score
+        ))) AS _sum
     FROM _uses JOIN _strengths USING (_term), _corpus
     GROUP BY _number
+),
+_scores AS MATERIALIZED (
+    SELECT _number, _quoted, _sum + if(
+        _has_all AND (SELECT count(*) FROM _terms WHERE _is_known) > 1,
+        (SELECT sum(_strength) FROM _strengths) / count(*) FILTER (_has_all) OVER (), 0
+    ) AS _score
+    FROM _sums
 ),
 -- Only documents that have all words of the phrases are tokenised, to look for those.
 _with_phrases AS (
@@ -128,13 +139,41 @@ _starts AS (
     FROM _hits, _members JOIN _strengths USING (_term)
     WHERE contains(lower(_content), lower(_word))
     GROUP BY _number
+),
+-- The mean vectors of `embed`, for the hits and, as number -1, for the text.
+_bags AS (
+    SELECT _number, _word, count(*) AS _times
+    FROM (
+        SELECT _number, unnest(tokenize(_content)) AS _word FROM _hits
+        UNION ALL
+        SELECT -1, unnest(_tokens) FROM _cut
+    )
+    GROUP BY _number, _word
+),
+_shares AS (
+    SELECT _listed.word AS _word, _listed.count / sum(_listed.count) OVER () AS _share
+    FROM _store.vector_words AS _listed WHERE _listed.name = 'default'
+),
+_means AS MATERIALIZED (
+    SELECT _number, _axis, sum(_value * _weight) AS _mean
+    FROM (
+        SELECT _number, _times / (0.001 + _share) AS _weight,
+            unnest(_known.vector) AS _value, generate_subscripts(_known.vector, 1) AS _axis
+        FROM _bags JOIN _shares USING (_word) JOIN vectors AS _known ON _known.word = _word
+    )
+    GROUP BY _number, _axis
+),
+_cosines AS (
+    SELECT _number, sum(_mean * _asked_mean) / sqrt(sum(_mean ** 2) * sum(_asked_mean ** 2)) AS _cosine
+    FROM _means JOIN (SELECT _axis, _mean AS _asked_mean FROM _means WHERE _number = -1) USING (_axis)
+    GROUP BY _number
 )
 SELECT
     _name AS id,
-    coalesce(array_cosine_similarity(embed(_content), (SELECT embed(_text) FROM _given)), 0) AS similarity,
+    coalesce(_cosine, 0) AS similarity,
     trim(regexp_replace(substr(_content, greatest(coalesce(_start, 0) - 50, 1), 240), '\s+', ' ', 'g')) AS snippet,
     _source AS source,
     _metadata AS metadata,
     _score / max(_score) OVER () AS score
-FROM _best JOIN _hits USING (_number) LEFT JOIN _starts USING (_number)
-ORDER BY _score DESC, _name;
+FROM _best JOIN _hits USING (_number) LEFT JOIN _starts USING (_number) LEFT JOIN _cosines USING (_number)
+ORDER BY _score DESC, _number;
