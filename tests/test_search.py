@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import os
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -176,10 +177,43 @@ def test_nearest_spellings_are_those_of_plain_edits():
         ({"stopwords": "english"}, "the Bank of it", '"the bank"', "the **Bank** of it"),
         ({"phrases": ["new york"]}, "in New  York", "york", "in **New York**"),
         ({"phrases": ["new york"]}, "in New York", '"in new york"', "**in New York**"),
+        ({"phrases": ["new york"]}, "a New York", 'york "new york"', "a **New York**"),
+        ({"phrases": ["new york"]}, "a New York", '"new" "york"', "a **New York**"),
+        (
+            {"phrases": ["New York"], "keep_case": True},
+            "a New York",
+            '"NEW york"',
+            "a **New York**",
+        ),
+        ({"keep_case": True}, "in İstanbul", "istanbul", "in **İstanbul**"),
     ],
 )
 def test_any_store_of_text_finds_and_marks(settings, text, query, marked):
     assert [hit.marked() for hit in made([text, "zzz"], **settings).search(query)] == [marked]
+
+
+def test_common_words_count_when_the_others_find_nothing():
+    store = made([f"the cat w{number}" for number in range(300)] + ["dog"])
+    assert ids(store.search("cat dog")) == ["300"]
+    assert len(store.search("cat dog", where="id <> '300'")) == len(store.search(like=5)) == 10
+    assert len(store.search('dog "the cat"')) == len(stock(store, 'dog "the cat"')) == 10
+    assert store.search('"the cat" w7')[0].marked() == "**the cat w7**"
+
+
+def test_a_snippet_has_the_very_word():
+    store = made(["insults and insults " + "x " * 400 + "insulted", "other"])
+    assert store.search("insulted")[0].marked().endswith("x **insulted**")
+
+
+def test_vectors_are_found_in_any_case(topics):
+    topics.rebuild(keep_case=True)
+    topics.refresh()
+    assert topics.search("MOON") == topics.search("moon") and not topics.search("MOON").notices
+
+
+def test_stored_macros_avoid_what_old_clients_lack(topics):
+    query = "SELECT macro_definition FROM duckdb_functions() WHERE database_name = 'topics'"
+    assert not [text for (text,) in topics.sql(query) if re.search(r'\bif"?\(', text)]
 
 
 def test_items_match_only_as_they_are():

@@ -45,8 +45,10 @@ def exploring(store, *options):
 
 @pytest.fixture
 def served(topics):
-    with exploring(topics) as (_, url, token):
+    with exploring(topics) as (server, url, token):
         yield url, token
+        server.terminate()
+        assert "Traceback" not in (log := server.stderr.read()), log
 
 
 def get(url, **options):

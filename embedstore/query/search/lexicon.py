@@ -68,6 +68,17 @@ class Lexicon:
         """Items, numbers and codes that look alike are not alike."""
         return not (self.settings.items or any(map(str.isdigit, word)))
 
+    def usual_spellings(self, words: Sequence[str]) -> dict[str, str]:
+        """Those of some folded words that the corpus has, each in its most frequent case."""
+        asked, ids, is_same = self.alike(words)
+        found = zip(
+            self.counts[ids[is_same]].tolist(),
+            self.spell(ids[is_same]),
+            asked[is_same],
+            strict=True,
+        )
+        return {words[at]: spelled for _, spelled, at in sorted(found)}
+
     def correct(self, word: str) -> str | None:
         """The likeliest meaning of a word that the corpus lacks."""
         if not (self.has_forms(word) and len(self._ids)):
@@ -77,6 +88,12 @@ class Lexicon:
             ids = self.alike([word])[1]
         choices = zip((-self.counts[ids]).tolist(), self.spell(ids), strict=True)
         return min(choices, default=(0, None))[1]
+
+    @cached_property
+    def phrases(self) -> dict[str, str]:
+        """The accepted phrases that occur, by their folded spellings."""
+        ids = np.unique([each for listed in self.phrases_with.values() for each in listed])
+        return {self.folded(phrase): phrase for phrase in sorted(self.spell(ids.astype(int)))}
 
     @cached_property
     def phrases_with(self) -> dict[str, list[int]]:

@@ -63,7 +63,7 @@ def _plain(text: str) -> str:
 
 def _spans(plain: str, word: str) -> Iterator[Span]:
     """A regular expression for each word would take longer to compile than a search takes."""
-    first, *rest = word.lower().split(" ")
+    first, *rest = _plain(word).split(" ")
     start = plain.find(first) if first else -1
     while start >= 0:
         stop = start + len(first)

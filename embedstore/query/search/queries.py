@@ -32,6 +32,7 @@ class Query:
     corrected: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
     has_loose_quotes: bool = False
+    has_empty_phrase: bool = False
     like: NDArray[np.int32] | None = None
     """The tokens of a document that `words` stand for. Their order then means nothing."""
     excluded: list[int] = field(default_factory=list)
@@ -46,7 +47,7 @@ def parse(texts: Sequence[str], lexicon: Lexicon, resources: Resources) -> list[
             raise UsageError(f"A query takes {MAX_CHARACTERS:,} characters, not {len(text):,}.")
     cut = _cut(texts, lexicon, resources)
     meanings = _meanings({word for parts in cut for part in parts for word in part}, lexicon)
-    return [_query(parts, meanings) for parts in cut]
+    return [_query(parts, meanings, lexicon) for parts in cut]
 
 
 def like(connection: Connection, name: str, lexicon: Lexicon) -> Query:
@@ -80,30 +81,40 @@ def _cut(texts: Sequence[str], lexicon: Lexicon, resources: Resources) -> list[l
 
 
 def _meanings(words: set[str], lexicon: Lexicon) -> dict[str, str | None]:
-    """For each word itself, a correction, or None."""
-    listed = list(words)
-    folded = [lexicon.folded(word) for word in listed]
-    asked, _, is_same = lexicon.alike(folded)
-    known = set(asked[is_same].tolist())
-    return {
-        word: word if at in known or plain in lexicon.phrases_with else lexicon.correct(plain)
-        for at, (word, plain) in enumerate(zip(listed, folded, strict=True))
-    }
+    """For each word its spelling in the corpus, a correction, or None."""
+    folded = {word: lexicon.folded(word) for word in words}
+    known = {word: word for word in folded.values() if word in lexicon.phrases_with}
+    known |= lexicon.usual_spellings(list(set(folded.values())))
+    return {word: known.get(plain) or lexicon.correct(plain) for word, plain in folded.items()}
 
 
-def _query(parts: list[list[str]], meanings: dict[str, str | None]) -> Query:
+def _query(parts: list[list[str]], meanings: dict[str, str | None], lexicon: Lexicon) -> Query:
     is_prose = sum(map(len, parts[::2])) > PROSE_WORDS
     query = Query([], has_loose_quotes=is_prose and any(parts[1::2]))
     for at, part in enumerate(parts):
-        start, is_phrase = len(query.words), at % 2 == 1 and not is_prose
+        words, is_phrase = [], at % 2 == 1 and not is_prose
         for word in part:
             if (meaning := meanings[word]) is None:
                 query.ignored.append(word)
                 query.is_possible &= not is_phrase
                 continue
-            query.words.append(meaning)
-            if meaning != word:
+            words.append(meaning)
+            if lexicon.folded(meaning) != lexicon.folded(word):
                 query.corrected[word] = meaning
-        if is_phrase and len(query.words) > start:
+        start = len(query.words)
+        query.words += _joined(words, lexicon)
+        query.has_empty_phrase |= is_phrase and not part
+        if is_phrase and words:
             query.phrases.append(slice(start, len(query.words)))
     return query
+
+
+def _joined(words: list[str], lexicon: Lexicon) -> list[str]:
+    """With the accepted phrases that the tokeniser missed for a typing error or another case."""
+    joined: list[str] = []
+    for word in words:
+        if joined and (phrase := lexicon.phrases.get(lexicon.folded(f"{joined[-1]} {word}"))):
+            joined[-1] = phrase
+        else:
+            joined.append(word)
+    return joined

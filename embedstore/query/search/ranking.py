@@ -17,8 +17,8 @@ from embedstore.query.search import candidates, scores
 from embedstore.query.search.candidates import Candidates, Filter
 from embedstore.query.search.lexicon import Lexicon
 from embedstore.query.search.queries import Query
-from embedstore.query.search.reading import Pattern, examine, pattern_of
-from embedstore.query.search.terms import Ids, Longs, Terms, find_matches, make_terms
+from embedstore.query.search.reading import Findings, Pattern, examine, pattern_of
+from embedstore.query.search.terms import Ids, Longs, find_matches, make_terms
 from embedstore.settings.searching import NEIGHBOR_WORDS
 from embedstore.storage import documents
 from embedstore.storage.postings import Index
@@ -72,6 +72,15 @@ class Ranker:
         self._links = np.zeros(lexicon.size, np.int32)
 
     def rank(self, queries: list[Query], k: int) -> list[Ranked]:
+        """Common words count only for a query that finds nothing by its others."""
+        ranked = self._rank(queries, k, use_common=False)
+        if again := [at for at, each in enumerate(ranked) if not len(each.numbers)]:
+            retried = self._rank([queries[at] for at in again], k, use_common=True)
+            for at, each in zip(again, retried, strict=True):
+                ranked[at] = each
+        return ranked
+
+    def _rank(self, queries: list[Query], k: int, *, use_common: bool) -> list[Ranked]:
         lexicon = self._lexicon
         rows = [self._rows(query) for query in queries]
         directions = self._units(
@@ -84,54 +93,58 @@ class Ranker:
             [word for each in words for word in each], lexicon, use_vectors=self._is_hybrid
         )
         sequences = [[terms.numbers[word] for word in each] for each in words]
-        counted = [_counted(sequence, terms) for sequence in sequences]
+        counted = [
+            [term for term in each if use_common or not terms.is_common[term]] for each in sequences
+        ]
         wanted = np.zeros(len(terms.is_common), bool)
         wanted[[term for each in counted for term in each]] = True
         matches = find_matches(self._index, terms, wanted, lexicon, self._resources)
 
-        patterns, pools = [], []
+        patterns, phrases, pools = [], [], []
         for query, sequence, own, direction in zip(
             queries, sequences, counted, directions, strict=True
         ):
             strengths = np.zeros_like(matches.strengths)
             strengths[own] = matches.strengths[own]
             patterns.append(pattern_of(sequence[: len(query.words)], terms, strengths))
+            phrases.append([pattern_of(sequence[each], terms, strengths) for each in query.phrases])
             found = candidates.word_scores(own, matches, lexicon.numbers)
             if self._ranking == "vectors" and direction.any():
                 found[documents.numbers(self._index.connection)] += 1e-9  # to fill up with
             for term in {term for phrase in query.phrases for term in sequence[phrase]} & set(own):
                 found = candidates.require(found, matches.with_word(term))
-            pools.append(self._best(found, query, patterns[-1], k))
+            pools.append(self._best(found, query, phrases[-1], k))
 
         read = self._read(np.unique(np.concatenate([pool.numbers for pool in pools])))
         units = self._units(arrays.take(lexicon.rows, read.ids), read.offsets)
         return [
             self._ordered(*each, read, units, k)
-            for each in zip(queries, patterns, pools, rows, directions, strict=True)
+            for each in zip(queries, patterns, phrases, pools, rows, directions, strict=True)
         ]
 
-    def _best(self, found: Floats, query: Query, pattern: Pattern, k: int) -> Candidates:
-        found[query.excluded if query.is_possible else slice(None)] = 0
+    def _best(self, found: Floats, query: Query, phrases: list[Pattern], k: int) -> Candidates:
+        found[query.excluded] = 0
+        if not query.is_possible:
+            found[:] = 0
         tests: list[candidates.Admit] = [self._admitted] if self._admitted else []
-        if query.phrases:
-            tests.append(partial(self._have_phrases, query, pattern))
+        if phrases:
+            tests.append(partial(self._have_phrases, phrases))
         return candidates.best(found, depth(self._ranking, k), tests)
 
-    def _have_phrases(self, query: Query, pattern: Pattern, numbers: Longs) -> NDArray[np.bool_]:
+    def _have_phrases(self, phrases: list[Pattern], numbers: Longs) -> NDArray[np.bool_]:
         passed = np.ones(len(numbers), bool)
         for part in slices(len(numbers), int(TOKENS_AT_ONCE / self._lexicon.mean_length) + 1):
             read = self._read(numbers[part])
             places = np.searchsorted(read.numbers, numbers[part])
-            for phrase in query.phrases:
-                passed[part] &= (
-                    self._examine(pattern, pattern.sequence[phrase], read, places)[2] >= 0
-                )
+            for phrase in phrases:
+                passed[part] &= self._examine(phrase, read, places).verbatim >= 0
         return passed
 
     def _ordered(
         self,
         query: Query,
         pattern: Pattern,
+        phrases: list[Pattern],
         pool: Candidates,
         rows: Longs,
         direction: Floats,
@@ -142,12 +155,10 @@ class Ranker:
         places = np.searchsorted(read.numbers, pool.numbers.astype(np.int32))
         if query.like is not None:
             pattern = pattern._replace(sequence=pattern.sequence[:0])
-        together, passages, verbatim, starts = self._examine(
-            pattern, pattern.sequence, read, places
-        )
-        if query.phrases:
-            starts = self._examine(pattern, pattern.sequence[query.phrases[0]], read, places)[2]
-        starts = np.where((verbatim >= 0) & (len(pattern.sequence) > 1), verbatim, starts)
+        together, passages, verbatim, starts = self._examine(pattern, read, places)
+        if phrases:
+            starts = self._examine(phrases[0], read, places).verbatim
+        starts = np.where(verbatim >= 0, verbatim, starts)
         units = all_units[places]
         cosines = units @ direction
 
@@ -171,11 +182,9 @@ class Ranker:
             pool.numbers[order], final[order], cosines[order], tokens, starts[order], pattern
         )
 
-    def _examine(
-        self, pattern: Pattern, run: Longs, read: _Read, places: Longs
-    ) -> tuple[Floats, Floats, Longs, Longs]:
+    def _examine(self, pattern: Pattern, read: _Read, places: Longs) -> Findings:
         return examine(
-            pattern, run, read.ids, read.offsets, places, self._lexicon.mean_length, self._links
+            pattern, read.ids, read.offsets, places, self._lexicon.mean_length, self._links
         )
 
     def _read(self, numbers: Longs) -> _Read:
@@ -207,11 +216,6 @@ class Ranker:
         units = self._lexicon.vectors.units[:NEIGHBOR_WORDS]
         ids = self._lexicon.ids_by_row[nearest_many(units, directions, _VECTOR_WORDS)[0]]
         return [self._lexicon.spell(each[each >= 0]) for each in ids]
-
-
-def _counted(sequence: list[int], terms: Terms) -> list[int]:
-    """Common words count only in a query that has no others."""
-    return [term for term in sequence if not terms.is_common[term]] or sequence
 
 
 def _coverage(pattern: Pattern, rows: Longs) -> float:

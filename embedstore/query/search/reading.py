@@ -29,6 +29,19 @@ class Pattern(NamedTuple):
     """The words that count toward the terms. One that is listed twice counts as its heavier."""
 
 
+class Findings(NamedTuple):
+    """For each document. Places are counted in tokens, and -1 is none."""
+
+    together: Floats
+    """The score of words that stand together as in the query."""
+    passages: Floats
+    """The score of its best passage."""
+    verbatim: Longs
+    """Where it first has all the query word for word."""
+    snippets: Longs
+    """Where a snippet should start."""
+
+
 def pattern_of(sequence: list[int], terms: Terms, strengths: Floats) -> Pattern:
     """`strengths` has those of all `terms`. A term that is repeated counts that often."""
     places = {term: at for at, term in enumerate(dict.fromkeys(sequence))}
@@ -62,18 +75,13 @@ def _members(
 @kernel
 def examine(
     pattern: Pattern,
-    run: Longs,
     ids: Ids,
     offsets: Longs,
     chosen: Longs,
     mean_length: float,
     links: Ids,
-) -> tuple[Floats, Floats, Longs, Longs]:
-    """For each chosen document: the scores of words that stand together and of the best passage,
-    where a `run` of terms first stands word for word, and where a snippet should start, or -1.
-
-    `links` is scratch space by word id, all zeros before and after.
-    """
+) -> Findings:
+    """Read the `chosen` documents. `links` is scratch space by word id, zeros before and after."""
     _link(pattern, links)
     partners, gaps = _partners(pattern)
     together, passages = np.zeros(len(chosen), np.float32), np.zeros(len(chosen), np.float32)
@@ -82,7 +90,7 @@ def examine(
     for at, document in enumerate(chosen):
         tokens = ids[offsets[document] : offsets[document + 1]]
         places, found = _occurrences(tokens, links)
-        runs[at] = _first_run(pattern, run, places, found)
+        runs[at] = _first_run(pattern, places, found)
         passages[at] = _best_stretch(pattern, places, found, _PASSAGE_TOKENS, uses)[0]
         snippets[at] = _best_stretch(pattern, places, found, _SNIPPET_TOKENS, uses)[1]
         _count_pairs(pattern, partners, gaps, places, found, uses)
@@ -95,7 +103,7 @@ def examine(
                 uses[term] = 0
     for word in pattern.word_ids:
         links[word] = 0
-    return together, passages, runs, snippets
+    return Findings(together, passages, runs, snippets)
 
 
 @kernel
@@ -132,7 +140,8 @@ def _occurrences(tokens: Ids, links: Ids) -> tuple[Ids, Ids]:
 
 
 @kernel
-def _first_run(pattern: Pattern, run: Longs, places: Ids, found: Ids) -> int:
+def _first_run(pattern: Pattern, places: Ids, found: Ids) -> int:
+    run = pattern.sequence
     for first in range(len(places) - len(run) + 1 if len(run) else 0):
         length = 0
         while (

@@ -102,6 +102,7 @@ def _hits(
     strong = set(pattern.word_ids[is_strong].tolist())
     forms = set(pattern.word_ids[pattern.weights > NEIGHBOR_WEIGHT].tolist())
     joining = {word.lower() for word in query.words}
+    quoted = [" ".join(query.words[phrase]) for phrase in query.phrases]
     columns = (ranked.numbers, ranked.scores, ranked.similarities, ranked.starts)
     hits = []
     for tokens, number, score, similarity, start in zip(
@@ -118,7 +119,9 @@ def _hits(
         shown = tokens[max(start - _MARKED_TOKENS, 0) : start + _MARKED_TOKENS].tolist()
         found = strong.intersection(shown)
         # Mere neighbours are marked only where they alone explain the hit.
-        marks = passages.marks(snippet, [spelled[each] for each in found & forms], joining)
+        marks = passages.marks(
+            snippet, [*quoted, *(spelled[each] for each in found & forms)], joining
+        )
         marks = marks or passages.marks(snippet, [spelled[each] for each in found - forms], joining)
         hits.append(
             Hit(
@@ -147,6 +150,8 @@ def _notices(query: Query, ranking: str, hits: list[Hit]) -> list[str]:
         notices.append("The query has no word that this store counts.")
     elif ranking == "vectors" and not hits and not query.phrases:
         notices.append("Only words that have vectors count in this ranking.")
+    if query.has_empty_phrase and query.words:
+        notices.append("A phrase was left out: it has no word that this store counts.")
     if query.has_loose_quotes:
         notices.append("The quotes were read as punctuation, because the query is long.")
     return notices

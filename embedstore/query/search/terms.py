@@ -203,7 +203,7 @@ def _match(
                 if used > 0:
                     found[written] = numbers[at]
                     values[written] = used / (used + damping(lengths[at], mean_length))
-                    values[written] += is_exact / exact
+                    values[written] += is_exact / max(exact, 1)
                     written += 1
                     with_word += is_exact
                     spread += min(used, 1.0)

@@ -1,13 +1,19 @@
 -- The best documents for a text, by soft BM25 on the default set of vectors. docs/sql.md says which
--- steps of Python's search it leaves out. Names follow the rules of macros.sql.
+-- steps of Python's search it leaves out. Names follow the rules of macros.sql. A 1.x client
+-- cannot run a stored if(), hence CASE.
 CREATE MACRO IF NOT EXISTS search(text, k := 10) AS TABLE
 WITH _given AS (
     SELECT text::VARCHAR AS _text, (SELECT (_info.settings->>'items')::BOOLEAN FROM _store.info AS _info) AS _items
 ),
 -- The parts of the text, which are by turns outside and inside quotes.
 _parts AS MATERIALIZED (
-    SELECT unnest(_list) AS _part, generate_subscripts(_list, 1) % 2 = 0 AND generate_subscripts(_list, 1) < len(_list) AS _is_quoted
-    FROM (SELECT if((SELECT _items FROM _given), [_text], string_split_regex(_text, '["“”„]')) AS _list FROM _given)
+    SELECT _list[_at] AS _part, _at % 2 = 0 AND _at < len(_list) AS _is_quoted
+    FROM (
+        SELECT
+            CASE WHEN _items THEN [_text] ELSE string_split_regex(_text, '["“”„]') END AS _list,
+            generate_subscripts(_list, 1) AS _at
+        FROM _given
+    )
 ),
 _cut AS MATERIALIZED (SELECT tokenize(_part) AS _tokens, _is_quoted FROM _parts),
 _phrases AS MATERIALIZED (
@@ -29,12 +35,13 @@ _corpus AS MATERIALIZED (
         least(greatest(_size / 2, {common_documents}), greatest(_size / 4, {costly_documents})) AS _common
     FROM (SELECT count(*) AS _size FROM _store.all_documents), (SELECT sum(_count) AS _length FROM _words)
 ),
--- Common words count only in a text that has no others.
+-- Common words count only in quotes, or in a text that has no others.
 _terms AS MATERIALIZED (
     SELECT _term, _repeats, _has_forms, _documents IS NOT NULL AS _is_known,
         coalesce(_documents, 0) > _common AS _is_common
     FROM _asked LEFT JOIN _words ON _word = _term, _corpus
-    QUALIFY NOT _is_common OR bool_and(_is_common OR NOT _is_known) OVER ()
+    QUALIFY NOT _is_common OR _term IN (SELECT unnest(_tokens) FROM _phrases)
+        OR bool_and(_is_common OR NOT _is_known) OVER ()
 ),
 _own_vectors AS MATERIALIZED (
     SELECT _term, _known.vector AS _vector FROM _terms JOIN vectors AS _known ON _known.word = _term
@@ -52,9 +59,11 @@ _forms AS MATERIALIZED (
 _links AS (
     SELECT _term, _term AS _word, 1.0::DOUBLE AS _weight FROM _terms
     UNION ALL
-    SELECT _term, _word, {form_weight} * if(
-        _vector IS NULL OR _other.vector IS NULL, {unjudged_form},
-        least(array_cosine_similarity(_vector, _other.vector) / {form_cosine}, 1)
+    SELECT _term, _word, {form_weight} * coalesce(
+        CASE WHEN _vector IS NOT NULL AND _other.vector IS NOT NULL THEN
+            least(array_cosine_similarity(_vector, _other.vector) / {form_cosine}, 1)
+        END,
+        {unjudged_form}
     )
     FROM _forms LEFT JOIN _own_vectors USING (_term) LEFT JOIN vectors AS _other ON _other.word = _word
     UNION ALL
@@ -77,7 +86,7 @@ _members AS MATERIALIZED (
 ),
 _uses AS MATERIALIZED (
     SELECT _term, _posted.number AS _number, any_value(_posted.length) AS _length,
-        sum(_weight * _posted.count) AS _used, max(if(_weight = 1, 1 / _documents, 0)) AS _bonus
+        sum(_weight * _posted.count) AS _used, max((_weight = 1)::INTEGER / _documents) AS _bonus
     FROM _store.all_postings AS _posted JOIN _members ON _posted.word_id = _id
     GROUP BY _term, _number
 ),
@@ -101,10 +110,11 @@ _sums AS (
     GROUP BY _number
 ),
 _scores AS MATERIALIZED (
-    SELECT _number, _quoted, _sum + if(
-        _has_all AND (SELECT count(*) FROM _terms WHERE _is_known) > 1,
-        (SELECT sum(_strength) FROM _strengths) / count(*) FILTER (_has_all) OVER (), 0
-    ) AS _score
+    SELECT _number, _quoted, _sum + CASE
+        WHEN _has_all AND (SELECT count(*) FROM _terms WHERE _is_known) > 1
+        THEN (SELECT sum(_strength) FROM _strengths) / count(*) FILTER (_has_all) OVER ()
+        ELSE 0
+    END AS _score
     FROM _sums
 ),
 -- Only documents that have all words of the phrases are tokenised, to look for those.
@@ -113,8 +123,8 @@ _with_phrases AS (
     FROM _store.all_documents AS _stored, _phrases
     WHERE _stored.number IN (
         SELECT _number FROM _scores
-        WHERE _quoted > 0 AND _quoted = (SELECT count(*) FROM _terms WHERE _term IN (SELECT unnest(_tokens) FROM _phrases))
-            OR NOT EXISTS (FROM _terms WHERE _term IN (SELECT unnest(_tokens) FROM _phrases)) AND EXISTS (FROM _phrases)
+        WHERE _quoted > 0
+            AND _quoted = (SELECT count(*) FROM _terms WHERE _term IN (SELECT unnest(_tokens) FROM _phrases))
     )
     GROUP BY _stored.number
     HAVING bool_and(contains(
