@@ -131,7 +131,7 @@ def one(bench):
         for where in filters:
             latency(f"{name} where {where}", store, queries, where=where)
         latency(f"{name} phrases", store, ['"' + " ".join(q.split()[:3]) + '"' for q in queries])
-        latency(f"{name} after an add", store, queries[:20], lambda: store.add(["One more."]))
+        latency(f"{name} after an add", store, queries, lambda: store.add(["One more."]))
         show(f"{name} in SQL", seconds(lambda: store.sql("FROM search(?)", queries[:1]), 3))
         for options in ([], ["--where", filters[0]]):
             show(f"{name} CLI", *options, embedstore("search", store.path, queries[0], *options))

@@ -1,6 +1,7 @@
 """A store's words as a search needs them. Nothing here grows with the number of documents."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -38,18 +39,22 @@ class Lexicon:
         )
 
         self._ignores_case = self.settings.keep_case and not self.settings.items
-        self._spellings = Spellings(
-            pc.utf8_lower(self._words) if self._ignores_case else self._words
-        )
         self.rows = np.full(self.size, -1, np.int32)
         """Each word's row among the vectors, or -1."""
-        if vectors is not None:
-            rows = pc.index_in(self._words, vectors.word_column)
-            known = arrays.to_numpy(rows.is_valid())
-            self.rows[self._ids[known]] = arrays.to_numpy(rows.drop_null())
-            self.ids_by_row = np.full(len(vectors), -1)
-            self.ids_by_row[self.rows[self._ids[known]]] = self._ids[known]
-            self.mean_weights: Floats = frequency_weights(vectors.counts)
+        with ThreadPoolExecutor(1) as pool:  # this is paid after every write, so it is shared out
+            linking = pool.submit(self._link, vectors) if vectors is not None else None
+            self._spellings = Spellings(
+                pc.utf8_lower(self._words) if self._ignores_case else self._words
+            )
+        if linking:
+            self.ids_by_row, self.mean_weights = linking.result()
+
+    def _link(self, vectors: Vectors) -> tuple[NDArray[np.int64], Floats]:
+        found = pc.index_in(self._words, vectors.word_column)
+        ids, rows = self._ids[arrays.to_numpy(found.is_valid())], arrays.to_numpy(found.drop_null())
+        ids_by_row = np.full(len(vectors), -1)
+        self.rows[ids], ids_by_row[rows] = rows, ids
+        return ids_by_row, frequency_weights(vectors.counts)
 
     def spell(self, ids: NDArray[Any]) -> list[str]:
         return self._words.take(arrays.to_arrow(self._places[ids])).to_pylist()  # type: ignore[no-any-return]

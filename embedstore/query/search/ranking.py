@@ -118,8 +118,18 @@ class Ranker:
         read = self._read(np.unique(np.concatenate([pool.numbers for pool in pools])))
         units = self._units(arrays.take(lexicon.rows, read.ids), read.offsets)
         return [
-            self._ordered(*each, read, units, k)
-            for each in zip(queries, patterns, phrases, pools, rows, directions, strict=True)
+            self._ordered(
+                query,
+                patterns[at],
+                phrases[at],
+                pools[at],
+                rows[at],
+                directions[at],
+                read,
+                units,
+                k,
+            )
+            for at, query in enumerate(queries)
         ]
 
     def _best(self, found: Floats, query: Query, phrases: list[Pattern], k: int) -> Candidates:

@@ -84,10 +84,15 @@ _members AS MATERIALIZED (
     WHERE _weight = 1 OR _weight > 0 AND _documents <= _common
     GROUP BY _term, _word, _id, _count, _documents
 ),
+-- The detour through a list tells the planner that the words are few, so that it skips the rest.
+_read AS MATERIALIZED (
+    FROM _store.all_postings AS _all
+    WHERE _all.word_id IN (SELECT unnest(_ids) FROM (SELECT list(_id) AS _ids FROM _members))
+),
 _uses AS MATERIALIZED (
     SELECT _term, _posted.number AS _number, any_value(_posted.length) AS _length,
         sum(_weight * _posted.count) AS _used, max((_weight = 1)::INTEGER / _documents) AS _bonus
-    FROM _store.all_postings AS _posted JOIN _members ON _posted.word_id = _id
+    FROM _read AS _posted JOIN _members ON _posted.word_id = _id
     GROUP BY _term, _number
 ),
 _strengths AS MATERIALIZED (
@@ -99,7 +104,7 @@ _strengths AS MATERIALIZED (
     ) USING (_term)
     JOIN _terms USING (_term), _corpus
 ),
-_sums AS (
+_sums AS MATERIALIZED (
     SELECT _number,
         count(*) FILTER (_bonus > 0) = (SELECT count(*) FROM _terms WHERE _is_known) AS _has_all,
         count(*) FILTER (_bonus > 0 AND _term IN (SELECT unnest(_tokens) FROM _phrases)) AS _quoted,
@@ -112,7 +117,7 @@ _sums AS (
 _scores AS MATERIALIZED (
     SELECT _number, _quoted, _sum + CASE
         WHEN _has_all AND (SELECT count(*) FROM _terms WHERE _is_known) > 1
-        THEN (SELECT sum(_strength) FROM _strengths) / count(*) FILTER (_has_all) OVER ()
+        THEN (SELECT sum(_strength) FROM _strengths) / (SELECT count(*) FROM _sums WHERE _has_all)
         ELSE 0
     END AS _score
     FROM _sums
