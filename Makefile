@@ -23,7 +23,7 @@ docs: .venv/dev
 floors: .venv/dev
 	$(BIN)/uv venv -q --clear -p $(BIN)/python .venv/floors
 	$(BIN)/uv pip install -q -p .venv/floors --resolution lowest-direct -r pyproject.toml \
-		--extra dask --extra demo --extra icu --extra plot --extra web --extra word2vec
+		--extra dask --extra demo --extra documents --extra icu --extra plot --extra web --extra word2vec
 	$(BIN)/uv pip install -q -p .venv/floors -e '.[dev]'
 	.venv/floors/bin/pytest -q -n auto --maxprocesses 4
 

@@ -26,6 +26,7 @@ HOMES = {
     "analysis.evaluation": "evaluate Evaluation",
     "analysis.wordtests": "Score",
     "analysis.phrases": "phrases accept_phrases Phrase",
+    "analysis.boilerplate": "boilerplate accept_boilerplate RepeatedLine",
     "analysis.contexts": "compare top_contexts passages Comparison Context Passage Ratio",
     "analysis.senses": "senses Sense",
     "analysis.atoms": "sparse_senses",

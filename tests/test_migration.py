@@ -80,3 +80,13 @@ def test_a_write_that_fails_leaves_the_old_format(old, monkeypatch):
     cli("remove", old.path, "a", code=1)
     assert stock("FROM _store.info") == before
     assert stock("FROM duckdb_tables() WHERE table_name = 'metadata_kinds'") == []
+
+
+def test_an_old_store_cuts_text_as_before_until_it_is_rebuilt(old):
+    text = "ﬁne 3.11 a_b www.x.org 😂"
+    for tokens in ("ﬁne 3 11 a b www x org", "fine 3.11 a_b 😂"):
+        old.add([text], ids=["new"])
+        assert old.tokenize(text) == old.sql("SELECT tokenize(?)", [text])[0][0] == tokens.split()
+        assert old.check().ok
+        assert Store.create(f"{len(tokens)}.duckdb").merge(old).added == 4
+        old.rebuild()

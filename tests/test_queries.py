@@ -200,7 +200,7 @@ def test_output_stays_text(topics):
     assert cli_json(*query) == [{"text": nasty, "n": -1}]
     assert list(csv.reader(io.StringIO(cli(*query, "--csv").stdout)))[1] == ["'" + nasty, "-1"]
     assert (
-        "not in the corpus"
+        "The store cuts"
         in cli("neighbors", topics.path, "x'); DROP TABLE vectors; --", code=1).stderr
     )
 

@@ -185,6 +185,8 @@ def test_nearest_spellings_are_those_of_plain_edits():
             '"NEW york"',
             "a **New York**",
         ),
+        ({"language": "tr"}, "ILIK su", "ılık", "**ILIK** su"),
+        ({}, "an eﬃcient one", "efficient", "an **efficient** one"),
         ({"keep_case": True}, "in İstanbul", "istanbul", "in **İstanbul**"),
     ],
 )

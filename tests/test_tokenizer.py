@@ -23,6 +23,25 @@ CASES = [
     ("東京のタワー", ["東", "京", "の", "タワー"]),
     ("ΟΔΟΣ οδος", ["οδος", "οδος"]),
     ("short " + "QUJD" * 60 + " end", ["short", "end"]),
+    ("eﬃcient ＵＳＢ２ ｹｰﾌﾞﾙ m²", ["efficient", "usb2", "ケーブル", "m²"]),
+    ("كِتَاب كتـاب ﻛﺘﺎﺏ ﻻ שָׁלוֹם צה״ל ג׳ירפה", [*["كتاب"] * 3, "لا", "שלום", 'צה"ל', "ג'ירפה"]),
+    (
+        "mainte-\n nance cof\xad\r\nfee UN-\nbacked pre- and",
+        ["maintenance", "coffee", "un", "backed", "pre", "and"],
+    ),
+    (
+        "3.11, 1,000.5 web2.0 end.Next 7. _new_york_",
+        ["3.11", "1,000.5", "web2.0", "end", "next", "7", "new_york"],
+    ),
+    ("see https://t.co/a?b=1&amp;c, (www.x.org/y) 看http://a.cn/1这", ["see", "看", "这"]),
+    ("\x1b[1;31mred\x1b[0m gr\x1b[Kep", ["red", "grep"]),
+    (
+        "caf&eacute; it&#39;s it&#x2019;s a&amp;gt;b &no; &#55296;",
+        ["café", "it's", "it's", "a", "b", "no", "55296"],
+    ),
+    ("a\n" + "Ab+/" * 19 + "\nQUJD+w==\nThanks " + "0f" * 32, ["a", "thanks", "0f" * 32]),
+    ("begin\n" + ("M" + "AX> " * 15 + "\n") * 2 + "end", ["begin", "end"]),
+    ("ok😂😂 ❤️❤ 👍🏽 🇩🇪🇫🇷 👩‍🔬 #️⃣ ©", ["ok", "😂", "😂", "❤", "❤", "👍🏽", "🇩🇪", "🇫🇷", "👩‍🔬", "#⃣"]),
 ]
 
 
@@ -35,6 +54,23 @@ def test_python_sql_and_counts_agree():
     assert_counts(store, [tokens for _, tokens in CASES])
 
 
+def test_lookups_are_spelled_as_sql_spells_them():
+    store = Store.create("s.duckdb", language="TR_tr")
+    words = [*(text for text, _ in CASES), "".join(map(chr, range(0xFB00, 0xFFF0)))]
+    rows = store.sql("SELECT _store.normalize(unnest(?))", [words])
+    assert Tokenizer(store.settings).normalize(words) == [word for (word,) in rows]
+    assert store.tokenize("Işık İzmir SINIR sinir") == ["ışık", "izmir", "sınır", "sinir"]
+
+
+def test_a_lookup_says_how_the_store_cuts_it(topics):
+    for word, said in (
+        ("well-being", '"well", "being"'),
+        ("U.S.", '"u", "s"'),
+        ("moon!", '"moon"'),
+    ):
+        assert said in cli("neighbors", topics.path, word, code=1).stderr
+
+
 def test_thai_is_not_one_token():
     assert len(Store.create("s.duckdb").tokenize("ภาษาไทยเป็นภาษาที่สวยงาม")) > 5
 
@@ -42,7 +78,14 @@ def test_thai_is_not_one_token():
 @pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
 def test_the_bulk_path_equals_the_macro(tokenizer):
     rng = random.Random(0)
-    pieces = [*" ,.'’\n\t-_=<aBzÉ9Σσο\u0301\u0338\u00ad\u00a0\0北カ", "word", " "]
+    pieces = [
+        *" ,.'’\n\t-_=<aBzÉ9Σσο\u0301\u0338\u00ad\u00a0\0北カ\"#*&;/אּ２😂\u200d\ufe0f\u20e3",
+        "word",
+        " ",
+        "amp",
+        "www",
+        "7",
+    ]
     documents = ["".join(rng.choices(pieces, k=rng.randint(0, 400))) for _ in range(1500)]
     tokenize = Tokenizer(CountSettings(tokenizer=tokenizer)).tokenize
     small = [

@@ -131,6 +131,51 @@ def phrases(
     )
 
 
+@command('boilerplate news.duckdb --accept "Sent from my phone" --pattern "^Page [0-9]+$"')
+def boilerplate(
+    store: Store,
+    out: Output,
+    context: Context,
+    k: Annotated[
+        int | None, Option("-k", min=1, help="How many. Default: list 50, accept all.")
+    ] = None,
+    min_documents: Annotated[int, Option(help="The fewest documents that have a line.")] = 5,
+    accept: Annotated[
+        list[str] | None, Option(metavar="LINE", help="Leave this line out. Can repeat.")
+    ] = None,
+    pattern: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="Leave out lines that match. Can repeat.")
+    ] = None,
+    accept_file: Annotated[str | None, Option(metavar="FILE", help="Accept each line.")] = None,
+    accept_all: Annotated[bool, Option("--accept-all", help="Accept all that are listed.")] = False,
+    clear: Annotated[bool, Option("--clear", help="Forget the lines and patterns.")] = False,
+) -> None:
+    """List the most repeated lines, or leave them out of the counts by a rebuild."""
+    from embedstore.analysis.boilerplate import accept_boilerplate, boilerplate
+
+    if accept_file is None and not (accept or pattern or accept_all or clear):
+        found = boilerplate(store, min_documents)
+        out.table(found[: k or 50])
+        return notice(f"Of {counted(len(found), 'line')} in {min_documents} documents or more.")
+    if not accept_all:
+        reason = "here: it chooses the lines to list, or those for --accept-all"
+        refuse_options(context, "-k", "--min-documents", reason=reason)
+    lines = [*(accept or ()), *(() if accept_file is None else read_lines(accept_file))]
+    if accept_all:
+        lines += [each.line for each in boilerplate(store, min_documents)[:k]]
+    if clear:
+        settings = store.rebuild(boilerplate=lines, boilerplate_patterns=pattern or ())
+    else:
+        settings = accept_boilerplate(store, lines, pattern or ())
+    sizes = {"lines": len(settings.boilerplate), "patterns": len(settings.boilerplate_patterns)}
+    return out.report(
+        sizes,
+        f"The store leaves out {counted(sizes['lines'], 'line')} and "
+        f"{counted(sizes['patterns'], 'pattern')}. "
+        f"Run: {refresh_command(store.database.name, set_name(None))}",
+    )
+
+
 @command("compare news.duckdb ice steam")
 def compare(store: Store, out: Output, a: str, b: str, k: Top = 10) -> None:
     """Show the contexts that two words share, and those that tell them apart."""

@@ -17,13 +17,15 @@ if TYPE_CHECKING:
     from embedstore.ingest.report import AddReport
     from embedstore.refresh.run import RefreshReport
 
+LISTS = ("phrases", "boilerplate", "boilerplate_patterns")
+"""The settings that have commands of their own."""
 DryRun = Annotated[bool, Option("--dry-run", help=AddOptions.options()["dry_run"].help)]
 
 
 @command(
     "init news.duckdb --window 10 --stopwords english",
     creates=True,
-    options=parameters_for(CountSettings, without=("phrases",)),
+    options=parameters_for(CountSettings, without=LISTS),
 )
 def init(store: Store, out: Output, **options: Any) -> None:
     """Create an empty store. For the default settings, add alone will do."""
@@ -145,7 +147,7 @@ def show_added(out: Output, report: "AddReport", dry_run: bool = False) -> None:
         parts.append(f"{report.removed:,} removed")
     files = ""
     if report.skipped_files:
-        files = f" Skipped {counted(report.skipped_files, 'hidden or non-text file')}."
+        files = f" Skipped {counted(report.skipped_files, 'file')}."
     verb = "Would add" if dry_run else "Added"
     out.report(
         asdict(report), f"{verb} {counted(report.added, 'document')}; {', '.join(parts)}.{files}"

@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 
 from embedstore.cli import build
 from embedstore.cli.app import VectorsName, command
+from embedstore.cli.build import LISTS
 from embedstore.cli.options import parameters_for, refuse_options
 from embedstore.cli.output import Output, counted, notice, say
 from embedstore.errors import StoreError
@@ -56,7 +57,12 @@ def status(
     ]
     if settings.keep_case and not settings.items:
         reading.append("case kept")
-    for listed, noun in ((settings.stopwords, "stop word"), (settings.phrases, "phrase")):
+    for listed, noun in (
+        (settings.stopwords, "stop word"),
+        (settings.phrases, "phrase"),
+        (settings.boilerplate, "boilerplate line"),
+        (settings.boilerplate_patterns, "boilerplate pattern"),
+    ):
         if listed:
             reading.append(counted(len(listed), noun))
     say(f"Window: {settings.describe_window()}; {'; '.join(reading)}.\n")
@@ -90,7 +96,7 @@ def check(store: Store, out: Output) -> None:
 
 @command(
     "rebuild news.duckdb --window 10",
-    options=parameters_for(CountSettings, without=("items", "phrases")),
+    options=parameters_for(CountSettings, without=("items", *LISTS)),
 )
 def rebuild(store: Store, out: Output, **options: Any) -> None:
     """Count all documents again, with new settings if given."""

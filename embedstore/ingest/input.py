@@ -1,12 +1,13 @@
 """What readers yield, and the limits that all of them share."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from embedstore.errors import InputError
 from embedstore.numeric import arrays
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
@@ -28,6 +29,8 @@ class Source:
     """What the user named: `posts.csv`, `posts/`, `<stdin>`, `<python>` or `<sql ...>`."""
     identity: Identity
     """That of rows without an id."""
+    folder: str | None = None
+    """For a file that was found in a folder or an archive: its subfolder there, perhaps empty."""
 
     @classmethod
     def unnamed(cls, label: str, identity: Identity = "fresh") -> Self:
@@ -59,6 +62,22 @@ class Documents:
 
 
 @dataclass(frozen=True)
+class Whole:
+    """What a file that is one document holds."""
+
+    text: str
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+class UnreadableError(InputError):
+    """A file gives no text. In a folder it is skipped and named, and the others are still read."""
+
+
+class NoTextLayerError(UnreadableError):
+    """A PDF holds only pictures."""
+
+
+@dataclass(frozen=True)
 class Note:
     """A sentence for the user on how the input was read."""
 
@@ -84,10 +103,14 @@ class Coverage:
     def united(cls, parts: Iterable[Self]) -> Self:
         parts = list(parts)
         values: dict[str, Any] = {
-            field.name: tuple(each for part in parts for each in getattr(part, field.name))
-            for field in fields(cls)
+            kind.name: tuple(each for part in parts for each in getattr(part, kind.name))
+            for kind in fields(cls)
         }
         return cls(**values)
 
 
 Input = Documents | Note | Coverage
+
+
+def skipped(source: Source, cause: InputError) -> list[Input]:
+    return [Note(f"Skipped: {cause}"), Coverage(skipped=(source.stored,))]

@@ -52,6 +52,10 @@ def add_files(database: Database, paths: list[PathLike], options: AddOptions) ->
         )
     if options.source and any(Path(path).expanduser().is_dir() for path in paths):
         raise UsageError("--source cannot name a folder: each of its files is a source.")
+    if database.path.exists():
+        with database.read(queue=False) as connection:
+            settings = connection.info().settings
+        options = replace(options, is_for_items=settings.items and not settings.pattern)
     with _cluster(options) as cluster:
         if cluster:
             parts = cluster.read(paths, options, database.path, database.resources)
@@ -101,7 +105,12 @@ def _add(
         else:
             count = cluster.count_chunks if cluster else count_chunks
             report = commit(database, staged, policy, settings, count)
-    shown = (*list(notes)[:_MAX_NOTES], *report.notes)
+    # Files that gave no text are named last, and crowd out nothing else.
+    skips = [note for note in notes if note.startswith("Skipped")]
+    others = [note for note in notes if not note.startswith("Skipped")]
+    if len(skips) > _MAX_NOTES:
+        skips[_MAX_NOTES:] = [f"Skipped: {len(skips) - _MAX_NOTES:,} more such files."]
+    shown = (*others[:_MAX_NOTES], *skips, *report.notes)
     return replace(report, notes=shown, skipped_files=len(coverage.skipped))
 
 

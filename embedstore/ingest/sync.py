@@ -42,9 +42,10 @@ def synced_sources(
         return Path(os.path.normpath(home / source))
 
     origins = set(coverage.origins)
+    read = origins.difference(coverage.skipped)
     folders = {locate(origin) for origin in origins if origin.endswith("/")}
     skipped = {locate(source) for source in coverage.skipped}
-    synced = [source for source, _, _ in stored if source in origins]
+    synced = [source for source, _, _ in stored if source in read]
     emptied: dict[Path, list[str]] = {locate(folder): [] for folder in coverage.empty_folders}
     spared = 0
     for source, is_named, _ in stored if folders else ():

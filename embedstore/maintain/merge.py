@@ -53,6 +53,7 @@ def _require_same(ours: CountSettings, theirs: CountSettings, name: str, other: 
     differences = [
         f"{setting} is {show(mine)} in {name} and {show(yours)} in {other}"
         for setting, (mine, yours) in ours.differences(theirs).items()
+        if setting != "rules"  # the texts are cut again anyway
     ]
     if differences:
         raise StoreError(f"The settings differ: {'; '.join(differences)}. Rebuild one to match.")

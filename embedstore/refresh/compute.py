@@ -89,7 +89,7 @@ def read_for_solve(
     """The new vectors will be aligned to those of the `old` set."""
     resources, counting = database.resources, connection.info().settings
     require_memory(connection, settings, resources)
-    words = kept_words(connection, settings.min_count)
+    words = kept_words(connection, settings.min_count, settings.min_documents)
     contexts = read_contexts(connection, words[: settings.basis_words], settings.smoothing)
     _require_words(len(words), contexts.total, settings)
     anchors = _anchors(connection, old, settings)
@@ -187,6 +187,11 @@ def _require_words(words: int, total: float, settings: RefreshSettings) -> None:
         raise NoVectorsError(
             "No document has two tokens, so no word has a context. "
             "To see how text is cut up, use add --dry-run."
+        )
+    if not words and settings.min_documents > 1:
+        raise NoVectorsError(
+            f"No word occurs {settings.min_count} times and in {settings.min_documents} documents. "
+            "Lower --min-documents, or add long documents with --split paragraph."
         )
     if not words:
         raise NoVectorsError(

@@ -19,6 +19,7 @@ from embedstore.settings.base import check_choice, check_range
 from embedstore.storage import counts, documents
 from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database
+from embedstore.storage.postings import Index
 from embedstore.storage.statements import statement
 
 
@@ -36,9 +37,17 @@ class Corpus:
     """All tokens as positions among the words (-1 if too rare), and documents' n + 1 offsets."""
 
 
-def kept_words(connection: Connection, min_count: int) -> pa.Table:
-    changed = "0" if connection.format_version == 1 else "changed"
-    return connection.arrow(statement("refresh/words", changed=changed), {"min_count": min_count})
+def kept_words(connection: Connection, min_count: int, min_documents: int = 1) -> pa.Table:
+    changed, spread = "changed", "documents"
+    if connection.format_version == 1:
+        changed, spread = "0", "1"
+        if min_documents > 1:
+            listed = Index.of(connection).words
+            spread = (
+                f"(SELECT documents FROM {listed} AS listed WHERE listed.word = all_words.word)"
+            )
+    query = statement("refresh/words", changed=changed, documents=spread)
+    return connection.arrow(query, {"min_count": min_count, "min_documents": min_documents})
 
 
 def read_contexts(connection: Connection, words: pa.Table, smoothing: float = 1) -> Contexts:

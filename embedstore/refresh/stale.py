@@ -57,7 +57,11 @@ def find_stale(connection: Connection, old: VectorSet, axes: AxesState) -> Stale
     A new subject's own words are one another's contexts, and the axes have no column for them, or
     one with another meaning. So its sign is that much of the text is in words that have surged.
     """
-    values = {"name": old.name, "min_count": old.settings.min_count}
+    values = {
+        "name": old.name,
+        "min_count": old.settings.min_count,
+        "min_documents": old.settings.min_documents,
+    }
     revisions = {"solved_revision": axes.revision, "refreshed_revision": old.revision}
     touched = connection.temporary("refresh/touched", values | revisions)
     surged = f"word_total > 0 AND count >= greatest({_SURGE_FACTOR} * solved_count, {_SURGE_COUNT})"

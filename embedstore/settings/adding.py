@@ -8,16 +8,18 @@ from typing import Any, Self
 from embedstore.errors import UsageError
 from embedstore.settings.base import Settings, check_choice, option
 
-FORMATS = ("text", "csv", "tsv", "json", "jsonl", "parquet", "excel")
+_TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "arrow", "excel")
+FORMATS = ("text", *_TABLE_FORMATS, "baskets", "html", "mail", "subtitles", "pdf", "word")
 
-_TABLES = {*FORMATS, "Python's values", "a query"} - {"text"}
+_TABLES = {*_TABLE_FORMATS, "Python's values", "a query"}
 _FORMATS_BY_OPTION = {
     "text": _TABLES,
     "id": _TABLES,
     "format": set(FORMATS),
-    "encoding": {"text", "csv", "tsv", "json", "jsonl"},
-    "delimiter": {"csv", "tsv"},
-    "quotes": {"csv", "tsv"},
+    "encoding": {"text", "csv", "tsv", "json", "jsonl", "baskets", "html", "subtitles"},
+    "html": _TABLES,
+    "delimiter": {"csv", "tsv", "baskets"},
+    "quotes": {"csv", "tsv", "baskets"},
     "sheet": {"excel"},
 }
 _CHOICES = {
@@ -39,7 +41,12 @@ class AddOptions(Settings):
     append: bool = option(False, "With --group: add the rows to a known group's events.")
     replace: bool = option(False, "With --group: put the rows in place of its events.")
     format: str | None = option(
-        None, "If the extension does not say.", "text|csv|tsv|json|parquet|excel"
+        None, f"If the extension does not say: {', '.join(FORMATS)}.", "NAME"
+    )
+    html: bool | None = option(
+        None,
+        "Whether the column of text holds HTML. Found by itself otherwise.",
+        flags="--html/--no-html",
     )
     encoding: str | None = option(None, "Such as cp1252. Found by itself otherwise.")
     delimiter: str | None = option(None, "Of a CSV file. Found by itself otherwise.")
@@ -56,6 +63,8 @@ class AddOptions(Settings):
     )
     scheduler: str | None = option(None, "Do the work on this Dask cluster.", "ADDRESS")
     dry_run: bool = option(False, "Show what would happen, and change nothing.")
+    is_for_items: bool = False
+    """Whether the store holds items, which decides how a list with commas is read."""
 
     @classmethod
     def of(cls, **options: Any) -> Self:

@@ -1,6 +1,8 @@
 """The settings that shape a store's counts."""
 
+import json
 import math
+import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,12 +15,17 @@ DEFAULT_WINDOW = 5
 MAX_WINDOW = 100
 MAX_PHRASES = 20_000
 """All go into one regular expression in the `tokenize` macro, which grows slow with more."""
+MAX_BOILERPLATE = 20_000
+"""Lines. All go into the `tokenize` macro, and are read whenever the store is opened."""
 MAX_BASKET = 10_000
 """Distinct tokens in one basket. At this size it holds 50 million pairs."""
 MAX_TOKEN_LENGTH = 100
 """Characters in a word. Longer runs in text, such as base64, are left out."""
 MAX_ITEM_LENGTH = 1000
 """Characters in a token that is taken as given."""
+
+RULES = 2
+"""The edition of the rules in text/. A store keeps its own until it is rebuilt."""
 
 _LISTS = ("stopwords", "phrases")
 _MAX_EXACT_DISTANCE = 22
@@ -40,8 +47,12 @@ class CountSettings(Settings):
     tokenizer: str = option("words", "How text is cut up.", "|".join(TOKENIZERS))
     pattern: str = option("", "An RE2 expression that matches one token.", "REGEX")
     keep_case: bool = option(False, "Whether capitals stay.", flags="--keep-case/--lower-case")
+    language: str = option("", "Such as tr. Turkish and Azeri lower-case I differently.", "CODE")
     stopwords: tuple[str, ...] = option((), "Words to leave out.", "english|none|FILE", kind=str)
     phrases: tuple[str, ...] = option((), "Runs of words that count as one token.")
+    boilerplate: tuple[str, ...] = option((), "Lines to leave out.")
+    boilerplate_patterns: tuple[str, ...] = option((), "RE2 expressions for more such lines.")
+    rules: int = RULES
     lists_ignore_case: bool = False
     """Whether stop words and phrases match in any case although case is kept. They do if they come
     from a time when it was not, since they were lower-cased then."""
@@ -58,6 +69,17 @@ class CountSettings(Settings):
             raise UsageError("Give either a pattern or the icu tokenizer, not both.")
         if self.items and self.phrases:
             raise UsageError("Items are stored exactly as given, so they cannot form phrases.")
+        if self.items and (self.boilerplate or self.boilerplate_patterns):
+            raise UsageError("Items are stored exactly as given, so they have no boilerplate.")
+        if not re.fullmatch(r"([a-z]{2})?", str(self.language)):
+            raise UsageError(
+                f"language takes two letters, such as tr or en, not {self.language!r}."
+            )
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Settings from before the rules had editions have the first."""
+        return super().from_json(json.dumps({"rules": 1, **json.loads(text)}))
 
     @classmethod
     def options(cls) -> dict[str, Option]:
@@ -82,6 +104,8 @@ class CountSettings(Settings):
             window = DEFAULT_WINDOW if window is None else window
             check_range("window", window, 1, MAX_WINDOW)
             given = {"baskets": False, "left": window, "right": window, **given}
+        if "language" in given:  # tr_TR and TR mean tr
+            given["language"] = re.split("[-_]", str(given["language"]))[0].lower()
         if "tokenizer" in given:
             given.setdefault("pattern", "")
         if (

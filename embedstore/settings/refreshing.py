@@ -31,6 +31,7 @@ _ONLY_FOR = {
 class RefreshSettings(Settings):
     dim: int = option(300, "Dimensions; 300 at first.")
     min_count: int = option(5, "Rarer words get no vector; 5 at first.")
+    min_documents: int = option(1, "Words in fewer documents get no vector; 1 at first.")
     method: str = option("soft-pmi", f"One of {', '.join(METHODS)}.", "NAME")
     solver: str = option("fast", "exact is scipy's.", "|".join(SOLVERS))
     basis_words: int = option(
@@ -53,6 +54,7 @@ class RefreshSettings(Settings):
         super().__post_init__()
         check_range("dim", self.dim, 1, MAX_DIM)
         check_range("min_count", self.min_count, 1)
+        check_range("min_documents", self.min_documents, 1)
         check_range("basis_words", self.basis_words, 2)
         check_choice("method", self.method, METHODS)
         check_choice("solver", self.solver, SOLVERS)

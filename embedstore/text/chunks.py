@@ -12,6 +12,7 @@ from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, balanced_slices
 from embedstore.text.tokens import Tokens, unite
 
+_INSIDE, _BOUNDARY, _JOINER = range(3)
 _MAX_TASK_BYTES = 2**26
 _MIN_TASK_BYTES = 2**20
 """Larger tasks repeat fewer distinct pieces, but take more memory and leave threads idle."""
@@ -20,16 +21,21 @@ _MIN_TASK_BYTES = 2**20
 def split_by_chunks(
     texts: pa.Array | pa.ChunkedArray,
     boundaries: str,
+    joiners: str,
     split: Callable[[pa.Array], Tokens],
     resources: Resources,
 ) -> Tokens:
-    """Equal to `split(texts)`, provided that no token spans one of the ASCII `boundaries`."""
-    is_boundary = np.zeros(256, np.bool_)
-    is_boundary[list(boundaries.encode("ascii"))] = True
+    """Equal to `split(texts)`, provided that no token spans one of the ASCII `boundaries`.
+
+    Those that are also `joiners` are no boundaries before a digit or a character beyond ASCII.
+    """
+    roles = np.full(256, _INSIDE, np.uint8)
+    roles[list(boundaries.encode("ascii"))] = _BOUNDARY
+    roles[list(set(joiners.encode("ascii")) & set(boundaries.encode("ascii")))] = _JOINER
     sizes = arrays.to_numpy(pc.binary_length(texts)) + 1
     share = int(np.clip(sizes.sum() // resources.threads + 1, _MIN_TASK_BYTES, _MAX_TASK_BYTES))
     parts = resources.map(
-        lambda rows: _chunks(arrays.whole(texts[rows]), is_boundary), balanced_slices(sizes, share)
+        lambda rows: _chunks(arrays.whole(texts[rows]), roles), balanced_slices(sizes, share)
     )
     chunks, maps = unite([part.words for part in parts])
     inside = split(chunks)
@@ -43,7 +49,7 @@ def split_by_chunks(
     return Tokens(inside.words, np.concatenate(ids), arrays.offsets_of(np.concatenate(lengths)))
 
 
-def _chunks(texts: pa.Array, is_boundary: NDArray[np.bool_]) -> Tokens:
+def _chunks(texts: pa.Array, roles: NDArray[np.uint8]) -> Tokens:
     texts = texts.cast(pa.large_string())
     _, offset_buffer, data_buffer = texts.buffers()
     bounds = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, texts.offset * 8).copy()
@@ -52,7 +58,7 @@ def _chunks(texts: pa.Array, is_boundary: NDArray[np.bool_]) -> Tokens:
     most = size // 2 + len(texts) + 1  # untouched pages of these arrays cost nothing
     ids, offsets = np.empty(most, np.int32), np.zeros(len(texts) + 1, np.int64)
     spellings, ends = np.empty(size, np.uint8), np.zeros(most + 1, np.int64)
-    distinct = _number_chunks(data, bounds, is_boundary, ids, offsets, spellings, ends)
+    distinct = _number_chunks(data, bounds, roles, ids, offsets, spellings, ends)
     words = arrays.packed_strings(ends[: distinct + 1], spellings[: ends[distinct]])
     return Tokens(words, ids[: offsets[-1]], offsets)
 
@@ -61,7 +67,7 @@ def _chunks(texts: pa.Array, is_boundary: NDArray[np.bool_]) -> Tokens:
 def _number_chunks(
     data: NDArray[np.uint8],
     bounds: NDArray[np.int64],
-    is_boundary: NDArray[np.bool_],
+    roles: NDArray[np.uint8],
     ids: NDArray[np.int32],
     offsets: NDArray[np.int64],
     spellings: NDArray[np.uint8],
@@ -77,7 +83,12 @@ def _number_chunks(
         at, stop = bounds[document], bounds[document + 1]
         while at < stop:
             start, mixed = at, np.int64(0)
-            while at < stop and not is_boundary[data[np.uint64(at)]]:
+            while at < stop:
+                role = roles[data[np.uint64(at)]]
+                if role != _INSIDE:
+                    following = data[np.uint64(min(at + 1, stop - 1))]
+                    if role == _BOUNDARY or not (48 <= following <= 57 or following >= 128):
+                        break
                 mixed = (mixed ^ np.int64(data[np.uint64(at)])) * 0x100000001B3
                 at += 1
             length = at - start

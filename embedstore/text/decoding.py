@@ -4,8 +4,9 @@ import codecs
 import io
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -26,6 +27,9 @@ _ENCODINGS = (
     *("koi8-r", "koi8-u", "euc_jis_2004", "gb18030", "big5hkscs"),
 )
 """With the Mac, DOS and rarer ISO pages too, chardet misreads 4% of one-line Western files."""
+_SUPERSETS = {"iso-8859-1": "cp1252"}
+"""Mail programs name the one and use the other."""
+_PEEKED_BYTES = 2**13
 _BEYOND_ASCII = re.compile(rb"[^\x01-\x7f]")  # NUL is a sign of UTF-16, or of a binary file
 
 
@@ -49,12 +53,60 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
         yield stream
 
 
+def decompressed(stream: IO[bytes], name: str) -> IO[bytes]:
+    """`open_bytes` for a file in an archive."""
+    suffix = Path(name).suffix.lower()
+    if suffix not in COMPRESSIONS or peek(stream, name).startswith(b"PAR1"):
+        return stream
+    from xopen import xopen
+
+    return xopen(stream, "rb", threads=0, format=suffix[1:])
+
+
 def _is_parquet(path: Path) -> bool:
     """Parquet that is compressed within is often named as if it were compressed whole."""
     if not path.is_file():  # looking into a pipe would use it up
         return False
     with path.open("rb") as file:
         return file.read(4) == b"PAR1"
+
+
+@contextmanager
+def seekable(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    """For formats that are not read in order. A decompressor may only claim to seek."""
+    if isinstance(getattr(stream, "raw", None), io.FileIO) and stream.seekable():
+        yield stream
+        return
+    try:
+        with tempfile.TemporaryFile() as copy:
+            while block := read_block(stream, name):
+                copy.write(block)
+            copy.flush()
+            yield copy
+    except OSError as error:
+        raise InputError(
+            f"Cannot unpack {name} into a temporary file: {error.strerror or error}. "
+            "Set TMPDIR to a folder with room for it."
+        ) from error
+
+
+def peek(stream: IO[bytes], name: str) -> bytes:
+    """A stream's first bytes, which stay in it."""
+    try:
+        return bytes(stream.peek(_PEEKED_BYTES))[:_PEEKED_BYTES]  # type: ignore[attr-defined]
+    except Exception as error:  # each decompressor has its own class of errors
+        raise InputError(f"{name} is damaged or cut short: {error}.") from error
+
+
+def decoded(data: bytes, declared: str | None = None) -> str:
+    """A part of a message. One that misstates its encoding must not stop a whole mailbox."""
+    try:
+        return data.decode(_SUPERSETS.get((declared or "utf-8").lower(), declared or "utf-8"))
+    except (LookupError, ValueError):
+        import chardet
+
+        guess = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)
+        return data.decode(guess["encoding"] or "utf-8", "replace")
 
 
 def read_block(stream: IO[bytes], name: str, size: int = _BLOCK_BYTES) -> bytes:
@@ -145,6 +197,9 @@ def read_lines(path: str | os.PathLike[str]) -> list[str]:
 
 
 def _detect(block: bytes, name: str) -> str:
+    with suppress(UnicodeDecodeError):  # chardet would take a third of the time of a folder's add
+        if b"\0" not in block and not codecs.utf_8_decode(block)[0].isascii():
+            return "utf-8-sig" if block.startswith(codecs.BOM_UTF8) else "utf-8"
     import chardet
 
     evidence = _BEYOND_ASCII.search(block)

@@ -16,13 +16,16 @@ from embedstore.settings import CountSettings
 from embedstore.settings.counting import MAX_TOKEN_LENGTH
 from embedstore.storage.scratch import select
 from embedstore.text import spelling, values
-from embedstore.text.macros import NORMALIZE, SPLIT, tokenizer_macros
+from embedstore.text.cleaning import cleaning_sql
+from embedstore.text.macros import CLEAN, NORMALIZE, SPLIT, tokenizer_macros
 from embedstore.text.tokens import Tokens, encode
 
 _BULK_BYTES = 2**18
 """Above this, tokenising each distinct piece once repays the import of numba."""
 _TASK_BYTES = 2**22
 """Smaller tasks share out more evenly, and each pays for a query."""
+_JOINERS = '.,"#*'
+"""Boundaries, but not before a digit or a character beyond ASCII."""
 _ONE_COLUMN = "Give texts or lists of tokens: one column, not whole records."
 
 
@@ -39,7 +42,14 @@ class Tokenizer:
     def for_lists(self) -> "Tokenizer":
         """The one that reads stop words and phrases themselves."""
         keep_case = self.settings.keep_case and not self.settings.lists_ignore_case
-        plain = replace(self.settings, stopwords=(), phrases=(), lists_ignore_case=False)
+        plain = replace(
+            self.settings,
+            stopwords=(),
+            phrases=(),
+            boilerplate=(),
+            boilerplate_patterns=(),
+            lists_ignore_case=False,
+        )
         return Tokenizer(replace(plain, keep_case=keep_case))
 
     def tokenize(
@@ -113,18 +123,22 @@ class Tokenizer:
         self, texts: pa.ChunkedArray, resources: Resources, separator: str | None = None
     ) -> Tokens:
         def split_each(pieces: pa.ChunkedArray) -> Tokens:
-            sizes = arrays.to_numpy(pc.binary_length(pieces)) + 16
-            tasks = balanced_slices(sizes, _TASK_BYTES) or [slice(0, 0)]
-            return Tokens.concatenated(
-                resources.map(lambda rows: self._split_now(pieces[rows], separator), tasks)
-            )
+            parts = resources.map(lambda part: self._split_now(part, separator), _tasks(pieces))
+            return Tokens.concatenated(parts)
 
+        if separator is None and cleaning_sql(self.settings):
+            cleaned = resources.map(lambda part: self._select(CLEAN, part), _tasks(texts))
+            texts = pa.chunked_array(
+                [chunk for part in cleaned for chunk in part.chunks], pa.large_string()
+            )
         boundaries = separator or self._boundaries()
         if not boundaries or texts.nbytes < _BULK_BYTES:
             return split_each(texts)
         from embedstore.text.chunks import split_by_chunks
 
-        return split_by_chunks(texts, boundaries, split_each, resources)
+        return split_by_chunks(
+            texts, boundaries, "" if separator else _JOINERS, split_each, resources
+        )
 
     def _boundaries(self) -> str:
         """ASCII characters that are never part of a token, and have no effect on their sides."""
@@ -132,7 +146,7 @@ class Tokenizer:
             return ""
         if self.settings.tokenizer == "whitespace":
             return " \t\n\r"
-        return "".join(c for c in map(chr, range(128)) if not c.isalnum() and c != "'")
+        return "".join(c for c in map(chr, range(128)) if not c.isalnum() and c not in "'_")
 
     def _split_now(self, texts: pa.ChunkedArray, separator: str | None) -> Tokens:
         if separator is not None:
@@ -141,7 +155,7 @@ class Tokenizer:
             empty = arrays.to_numpy(pc.binary_length(words)) == 0
             return Tokens(words, ids[given.ids], given.offsets).without(empty)
         if self.settings.tokenizer == "icu":
-            return _segment(self._normalize(texts))
+            return _segment(self._normalize(texts), self.settings)
         return Tokens.of(self._select(SPLIT, texts))
 
     def _normalize(self, texts: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -152,12 +166,18 @@ class Tokenizer:
         return select(f"SELECT {expression} FROM batch", arrays.table(text=texts), macros)[0]
 
 
-def _segment(texts: pa.Array) -> Tokens:
+def _tasks(texts: pa.ChunkedArray) -> list[pa.ChunkedArray]:
+    sizes = arrays.to_numpy(pc.binary_length(texts)) + 16
+    return [texts[rows] for rows in balanced_slices(sizes, _TASK_BYTES)] or [texts]
+
+
+def _segment(texts: pa.Array, settings: CountSettings) -> Tokens:
     """Find words with ICU's rules and dictionaries, leaving out spaces and punctuation."""
     breakers = require("icu4py.breakers", packages="icu4py", purpose="The icu tokenizer")
     segments = [list(breakers.WordBreaker(text, "root")) for text in texts.to_pylist()]
     offsets = arrays.offsets_of(np.fromiter(map(len, segments), np.int64, len(segments)))
     tokens = Tokens(*encode(arrays.strings(s for each in segments for s in each)), offsets)
-    wordlike = arrays.to_numpy(pc.match_substring_regex(tokens.words, r"[\pL\pN]"))
+    emoji = spelling.EMOJI if settings.rules > 1 else ""
+    wordlike = arrays.to_numpy(pc.match_substring_regex(tokens.words, rf"[\pL\pN{emoji}]"))
     too_long = arrays.to_numpy(pc.utf8_length(tokens.words)) > MAX_TOKEN_LENGTH
     return tokens.without(too_long | ~wordlike)

@@ -1,4 +1,4 @@
--- One row per word of a set that no longer reaches the minimum count.
+-- One row per word of a set that no longer reaches the minimums.
 SELECT word FROM _store.vector_words WHERE name = $name
 EXCEPT
-SELECT word FROM _store.all_words WHERE count >= $min_count
+SELECT word FROM _store.all_words WHERE count >= $min_count AND documents >= $min_documents

@@ -8,5 +8,6 @@ SELECT
     words.changed - listed.changed AS unseen
 FROM _store.all_words AS words
 LEFT JOIN (FROM _store.vector_words WHERE name = $name) AS listed USING (word)
-WHERE words.count >= $min_count AND words.revision > $solved_revision
+WHERE words.count >= $min_count AND words.documents >= $min_documents
+    AND words.revision > $solved_revision
 ORDER BY words.count DESC, word

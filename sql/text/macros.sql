@@ -4,7 +4,11 @@
 CREATE OR REPLACE MACRO _store.normalize(text) AS
 {normalized};
 
--- The tokens of a text, before phrases and stop words.
+-- A text without boilerplate and markup.
+CREATE OR REPLACE MACRO _store.clean(text) AS
+{cleaned};
+
+-- The tokens of a clean text, before phrases and stop words.
 CREATE OR REPLACE MACRO _store.split(text) AS
 {split};
 

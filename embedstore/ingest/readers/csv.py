@@ -2,21 +2,26 @@
 
 import importlib.util
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, islice
 from types import ModuleType
 from typing import NamedTuple
 
+import numpy as np
+
 from embedstore.errors import InputError
-from embedstore.ingest.input import MAX_DOCUMENT_BYTES, Coverage, Note, Source
+from embedstore.ingest.input import MAX_DOCUMENT_BYTES, Coverage, Documents, Note, Source
 from embedstore.ingest.readers import grid
-from embedstore.ingest.readers.columns import names_text
+from embedstore.ingest.readers.columns import names_text, spelling
 from embedstore.ingest.readers.records import Columns
 from embedstore.settings.adding import AddOptions
 from embedstore.text.decoding import runs
+from embedstore.text.values import token_lists
 
 _DELIMITERS = ",;\t|"
 _START_BYTES = 2**18
 """The dialect is judged by this much. It is parsed once for each that there could be."""
+_BASKETS_AT_ONCE = 2**15
 
 
 class _Dialect(NamedTuple):
@@ -44,7 +49,7 @@ _parser = _private_parser()
 
 def read_csv(
     blocks: Iterable[str], source: Source, options: AddOptions, tabs: bool
-) -> Iterator[Columns | Note | Coverage]:
+) -> Iterator[Columns | Documents | Note | Coverage]:
     texts = map(bytes.decode, runs(blocks, source.name, _START_BYTES, MAX_DOCUMENT_BYTES))
     start, first_line = next(texts, ""), 1
     delimiters = options.delimiter or ("\t" + _DELIMITERS if tabs else _DELIMITERS)
@@ -55,10 +60,56 @@ def read_csv(
     if may_be_bare and _sample(start, _Dialect("\t", True), source).is_broken:
         dialects.append(_Dialect("\t", False))  # many programs write tabs and never quote
     dialect = max(dialects, key=lambda each: _merit(start, each, source, options))
+    if options.is_for_items and _lacks_header(start, dialects, source, options):
+        return read_baskets(chain([start], texts), source, options)
     rows = _rows(chain([start], texts), dialect, source, first_line)
     if dialect == ("\t", True) and options.quotes is None:
         rows = _without_swallowed_rows(rows, source)
     return grid.read_grid(rows, source, options)
+
+
+def read_baskets(
+    blocks: Iterable[str], source: Source, options: AddOptions
+) -> Iterator[Documents | Note]:
+    """A basket in each row and an item in each cell, without a header."""
+    texts = map(bytes.decode, runs(blocks, source.name, _START_BYTES, MAX_DOCUMENT_BYTES))
+    start = next(texts, "")
+    dialects = [
+        _Dialect(mark, options.quotes is not False) for mark in options.delimiter or _DELIMITERS
+    ]
+    rows = _rows(chain([start], texts), _widest(start, dialects, source), source, 1)
+    yield Note("One basket per line, with no header.")
+    while batch := list(islice(rows, _BASKETS_AT_ONCE)):
+        lines, baskets = zip(*batch, strict=True)
+        items = token_lists([[cell.strip() for cell in basket] for basket in baskets])
+        yield replace(Documents.of(source, np.array(lines), items), are_baskets=True)
+
+
+def _widest(start: str, dialects: list[_Dialect], source: Source) -> _Dialect:
+    return max(
+        dialects, key=lambda each: sum(len(row) > 1 for row in _sample(start, each, source).rows)
+    )
+
+
+def _lacks_header(
+    start: str, dialects: list[_Dialect], source: Source, options: AddOptions
+) -> bool:
+    """Whether the first row is a basket too: its cells come again, or the rows are ragged."""
+    if options.text or options.id or options.group or options.format:
+        return False
+    rows = [
+        row
+        for row in _sample(start, _widest(start, dialects, source), source).rows
+        if grid.filled(row)
+    ]
+    if (
+        not rows
+        or any(names_text(row, options) for row in rows[:5])
+        or "items" in map(spelling, rows[0])
+    ):
+        return False
+    later = {cell for row in rows[1:] if row != rows[0] for cell in row if cell.strip()}
+    return len(set(map(len, rows))) > 1 or not later.isdisjoint(rows[0])
 
 
 def _merit(start: str, dialect: _Dialect, source: Source, options: AddOptions) -> tuple[float, ...]:

@@ -8,9 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from embedstore.errors import InputError, QueryError
-from embedstore.ingest.input import MAX_DOCUMENT_BYTES, Coverage, Documents, Input, Note
-from embedstore.ingest.readers.columns import Choice, choose
+from embedstore.ingest.input import (
+    MAX_DOCUMENT_BYTES,
+    Coverage,
+    Documents,
+    Input,
+    Note,
+    Source,
+    skipped,
+)
+from embedstore.ingest.readers import cells
+from embedstore.ingest.readers.columns import Choice, NoTextError, choose
 from embedstore.ingest.readers.groups import Groups
+from embedstore.ingest.readers.json import as_json
 from embedstore.ingest.readers.records import Records
 from embedstore.numeric import arrays
 from embedstore.settings.adding import AddOptions
@@ -18,10 +28,18 @@ from embedstore.storage.scratch import select
 from embedstore.storage.statements import literal, statement
 from embedstore.text import pieces
 
+_NOTES = {
+    "html": '"{}" holds HTML, and is read as the text that it shows. See --no-html.',
+    "lists": '"{}" holds lists, whose elements are the tokens.',
+}
+
 
 def as_documents(parts: Iterable[Input | Records], options: AddOptions) -> Iterator[Input]:
-    groups = Groups()
+    """A table in a folder that lacks the text's column is skipped, unless nothing else is read."""
+    groups, kind = Groups(), None
     source = choice = None
+    refusals: dict[Source, NoTextError] = {}
+    has_read = False
     for part in parts:
         if isinstance(part, Note | Coverage):
             yield part
@@ -29,18 +47,40 @@ def as_documents(parts: Iterable[Input | Records], options: AddOptions) -> Itera
         if isinstance(part, Documents):
             if options.group:
                 raise InputError(f"{part.source.name} has no columns to group by.")
+            has_read = True
             yield _finished(part, options)
             continue
         if part.source != source or choice is None or not set(choice.used) <= set(part.names):
-            source, choice = part.source, choose(part, options)
+            try:
+                choice = choose(part, options)
+            except NoTextError as error:
+                if part.source.folder is None or part.source == source:
+                    raise
+                refusals.setdefault(part.source, error)
+                continue
+            if part.source in refusals:  # it was its first rows alone that had no text
+                raise refusals[part.source]
+            source, kind, has_read = part.source, None, True
             yield Note(choice.describe())
         try:
             if options.group:
                 groups.add(part, choice)
-            else:
-                yield _finished(_picked(part, choice), options)
+                continue
+            picked = _picked(part, choice)
+            if not choice.lists and len(picked.table):
+                kind = kind or cells.kind_of(
+                    picked.table["text"].cast(pa.large_string()), options.html
+                )
+                picked = cells.interpreted(picked, kind)
+                if kind in _NOTES:
+                    yield Note(_NOTES[kind].format(choice.text[0]))
+            yield _finished(picked, options)
         except QueryError as error:
             raise InputError(f"{part.source.name}: {str(error).splitlines()[0]}") from error
+    for refused, refusal in refusals.items():
+        if not has_read:
+            raise refusal
+        yield from skipped(refused, refusal)
     for baskets in groups.baskets(options):
         yield _finished(baskets, options)
 
@@ -66,9 +106,11 @@ def _finished(documents: Documents, options: AddOptions) -> Documents:
         rows = select(statement("ingest/readers/missing_id"), table)["row"].to_pylist()
         if rows:
             raise InputError(f"{name}, row {rows[0]}: the id is empty. Fill it in, or drop --id.")
+    if documents.source.folder:
+        table = _with_folder(table, documents.source.folder)
     split = options.split or documents.split
     if pa.types.is_nested(table["text"].type):
-        return replace(documents, split=split)
+        return replace(documents, table=table, split=split)
     if split != documents.split:
         table = _split(table, split)
     if table["text"].nbytes > MAX_DOCUMENT_BYTES:
@@ -79,6 +121,14 @@ def _finished(documents: Documents, options: AddOptions) -> Documents:
                 f"{MAX_DOCUMENT_BYTES // 2**20} MB. Cut it up, or use --split."
             )
     return replace(documents, table=table, split=split)
+
+
+def _with_folder(table: pa.Table, folder: str) -> pa.Table:
+    """A column of the user's own by that name holds."""
+    own = "coalesce(metadata::VARCHAR, '{}')" if "metadata" in table.column_names else "'{}'"
+    added = literal(as_json({"folder": folder}).encode(errors="replace").decode())
+    query = f"SELECT json_merge_patch({added}, {own})::VARCHAR FROM batch"
+    return arrays.with_columns(table, metadata=select(query, table)[0])
 
 
 def _split(table: pa.Table, unit: str) -> pa.Table:

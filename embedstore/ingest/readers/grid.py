@@ -43,7 +43,7 @@ def read_grid(
             raise InputError(
                 f"{source.name}, line {line}: the row has {len(cells)} values, but the header has "
                 f"{width}. Quote values that hold the delimiter or a line break, or name the right "
-                "--delimiter."
+                "--delimiter. For a basket in each row, give --format baskets."
             )
         places.append(line)
         held.append(cells[: len(header)])

@@ -27,6 +27,8 @@ MAX_DEPTH = 100
 """Levels of objects and arrays, the document's own included. Whatever reads metadata recurses."""
 
 _TOO_DEEP = f"nested past the limit of {MAX_DEPTH} levels"
+_SPANS_LINES = re.compile(r"\s*(\[|\{(.*([\[{]|[^}\s] *,))?[ \t]*\n)")
+"""An array, or an object that its first line leaves open."""
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _STRING_OR_LAX = re.compile(
     r'(?P<string>"(?:[^"\\]++|\\.)*+"?)|(?P<comma>,(?=\s*+[]}]))|-?\b(?i:nan|infinity|inf)\b'
@@ -39,7 +41,7 @@ def read_json(blocks: Iterable[str], source: Source) -> Iterator[Objects]:
     while not start.strip() and (block := next(blocks, None)) is not None:
         start += block
     blocks = chain([start], blocks)
-    if re.match(r"\s*(\[|\{[ \t]*\n)", start):  # an array, or objects that span lines
+    if _SPANS_LINES.match(start):
         parts = _values(blocks, source.name)
     else:
         parts = numbered_lines(blocks, source.name)

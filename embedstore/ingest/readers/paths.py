@@ -1,47 +1,61 @@
 """Files, folders and standard input: which reader each gets."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from io import BufferedReader
+from pathlib import Path, PurePath
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from embedstore.errors import InputError
-from embedstore.ingest.input import BATCH_BYTES, Coverage, Documents, Input, Note, Source
-from embedstore.ingest.readers.csv import read_csv
+from embedstore.ingest.input import (
+    BATCH_BYTES,
+    MAX_DOCUMENT_BYTES,
+    Coverage,
+    Documents,
+    Input,
+    Note,
+    NoTextLayerError,
+    Source,
+    UnreadableError,
+    Whole,
+    skipped,
+)
+from embedstore.ingest.readers import folders
+from embedstore.ingest.readers.arrow import read_arrow
+from embedstore.ingest.readers.csv import read_baskets, read_csv
 from embedstore.ingest.readers.excel import read_excel
-from embedstore.ingest.readers.json import read_json
+from embedstore.ingest.readers.formats import ARCHIVES, DATABASES, extension, format_of
+from embedstore.ingest.readers.html import read_html
+from embedstore.ingest.readers.json import as_json, read_json
+from embedstore.ingest.readers.mail import MBOX_START, read_mail, read_mbox
 from embedstore.ingest.readers.parquet import read_parquet
+from embedstore.ingest.readers.pdf import read_pdf
 from embedstore.ingest.readers.records import Records
+from embedstore.ingest.readers.subtitles import read_subtitles
 from embedstore.ingest.readers.text import read_text, whole_text
+from embedstore.ingest.readers.word import read_word
 from embedstore.numeric import arrays
 from embedstore.settings.adding import AddOptions
-from embedstore.text.decoding import COMPRESSIONS, BinaryFileError, Decoded, open_bytes, read_block
+from embedstore.text.decoding import BinaryFileError, Decoded, open_bytes, peek, read_block
 
 Parts = Iterator[Input | Records]
 
-_FORMATS = {
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
-    **dict.fromkeys((".tsv", ".tab"), "tsv"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    ".csv": "csv",
+_WHOLE = {
+    "html": "HTML is read as the text that it shows.",
+    "mail": "Mail is read without attachments, quoted replies and signatures.",
+    "subtitles": "Subtitles are read as running text.",
+    "pdf": "PDF files are read by their text layer.",
+    "word": "Word files are read with their tables and notes.",
 }
-_DATABASES = (".duckdb", ".ddb", ".db", ".wal")
-_ARCHIVES = (".tar", ".tgz", ".zip")
-# Skipped in a folder unread. Other binary files are known by their contents. Python's own table of
-# media types would not do: it differs between versions.
-_NOT_PROSE = """
-    .png .jpg .jpeg .gif .bmp .ico .tif .tiff .webp .heic .avif .svg .pbm .pgm .ppm .xbm .xpm
-    .mp3 .wav .aac .opus .m3u .m3u8 .mp4 .mov .avi .mpeg .mpg .webm
-    .pdf .ps .eps .ai .doc .dot .ppt .pps .dvi .tar .tgz .zip .h5 .nc
-    .js .mjs .sh .csh .tcl .wasm .webmanifest .xsl .rdf .wsdl .nt .nq .trig
-    .bin .exe .dll .so .o .a .obj .pyc .pyo .p12 .pfx
-""".split()  # noqa: SIM905
-_BINARY_FILES_NAMED = 5
+"""The formats in which a file is one document, and what the report says of them."""
 
 
 def read_paths(paths: Iterable[str | os.PathLike[str]], options: AddOptions, store: Path) -> Parts:
@@ -55,8 +69,10 @@ def read_paths(paths: Iterable[str | os.PathLike[str]], options: AddOptions, sto
         path = Path(name).expanduser()
         if is_pipe(name):
             yield from files.pipe(name)
+        elif path.is_dir():
+            yield from files.folder(path, folders.walk(path.resolve(), store, files.seen))
         else:
-            yield from files.folder(path) if path.is_dir() else files.named_file(path)
+            yield from files.named_file(path)
 
 
 def is_pipe(name: str | os.PathLike[str]) -> bool:
@@ -78,123 +94,168 @@ class _Files:
     options: AddOptions
     store: Path
     seen: set[Path] = field(default_factory=set)
+    formats: set[str] = field(default_factory=set)
 
     def pipe(self, name: str) -> Parts:
-        source, kind = Source.unnamed("<stdin>"), self.options.format or "text"
+        source = Source.unnamed("<stdin>")
         yield Coverage(origins=(source.origin,))
-        if name == "-":
-            yield from self._stream(sys.stdin.buffer, source, kind)
-        else:
-            with open_bytes(Path(name), name) as stream:
-                yield from self._stream(stream, source, kind)
+        with (
+            nullcontext(sys.stdin.buffer) if name == "-" else open_bytes(Path(name), name) as given
+        ):
+            stream = given if hasattr(given, "peek") else BufferedReader(given)  # type: ignore[type-var]
+            kind = self._format(PurePath(), stream, source)
+            if kind not in _WHOLE:
+                yield from self._rows(stream, source, kind)
+                return
+            whole = yield from self._whole(stream, source, kind)
+        texts, metadata = arrays.strings([whole.text]), _metadata([whole])
+        yield Documents.of(source, np.ones(1, np.int64), texts, metadata=metadata)
 
     def named_file(self, given: Path) -> Parts:
-        path, extension = given.resolve(), _extension(given)
+        path = given.resolve()
         if path in self.seen:
             return
         self.seen.add(path)
         # Opening the store here would drop this process's lock on it.
-        if extension in _DATABASES or path == self.store:
+        if extension(given) in DATABASES or path == self.store:
             raise InputError(f"{given} is a database. Say what to read from it with --sql.")
-        if extension in _ARCHIVES:
-            raise InputError(f"{given} is an archive. Unpack it, and add the folder.")
+        if extension(given) in ARCHIVES:
+            yield from self.folder(given, folders.unpack(given, str(given)))
+            return
         stored = relative_source(path, self.store)
         yield Coverage(origins=(stored,))
-        source, kind = Source(str(given), stored, stored, "content"), self._format(given)
+        source = Source(str(given), stored, stored, "content")
         with open_bytes(given, source.name) as stream:
-            if kind == "text" and self.options.split == "file":
-                blocks = Decoded(stream, source.name, self.options.encoding)
-                yield from self._whole_files(source, {stored: whole_text(blocks, source.name)})
-                yield from _findings(blocks, source)
-            else:
-                yield from self._stream(stream, source, kind)
+            kind = self._format(given, stream, source)
+            if kind not in _WHOLE and (kind, self.options.split) != ("text", "file"):
+                yield from self._rows(stream, source, kind)
+                return
+            try:
+                whole = yield from self._whole(stream, source, kind)
+            except (
+                NoTextLayerError
+            ) as error:  # one scan among many named files must not stop the rest
+                yield from skipped(source, error)
+                return
+        yield from self._by_path(source, {stored: whole})
 
-    def folder(self, given: Path) -> Parts:
-        root = given.resolve()
-        origin = relative_source(root, self.store) + "/"
+    def folder(self, given: Path, entries: Iterable[folders.Entry]) -> Parts:
+        origin = relative_source(given.resolve(), self.store) + "/"
         yield Coverage(origins=(origin,))
-        folder = Source(str(given), origin, origin, "path")
-        texts, size, binary_files = {}, 0, 0
-        for path in self._walk(root):
-            if isinstance(path, Coverage):
-                yield path
-                continue
-            stored, kind = relative_source(path, self.store), self._format(path)
-            source = Source(str(given / path.relative_to(root)), stored, origin, "content")
-            with open_bytes(path, source.name) as stream:
-                if kind != "text":
-                    yield from self._stream(stream, source, kind)
-                    continue
-                blocks = Decoded(stream, source.name, self.options.encoding)
-                try:
-                    texts[stored] = whole_text(blocks, source.name)
-                except BinaryFileError:
-                    binary_files += 1
-                    if binary_files <= _BINARY_FILES_NAMED:
-                        yield Note(f"{source.name} is skipped: it is a binary file.")
-                    yield Coverage(skipped=(stored,))
-                    continue
-            yield from _findings(blocks, source)
-            size += len(texts[stored]) + 100
-            if size > BATCH_BYTES:
-                yield from self._whole_files(folder, texts)
-                texts, size = {}, 0
-        if texts:
-            yield from self._whole_files(folder, texts)
-
-    def _walk(self, folder: Path) -> Iterator[Path | Coverage]:
-        """Links are skipped: they could lead out of the folder, or to a file a second time."""
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-        except OSError as error:
-            raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
-        seen_before = len(self.seen)
+        folder, root = Source(str(given), origin, origin, "path"), given.resolve()
+        wholes, size = {}, 0
         for entry in entries:
-            path = folder / entry.name
-            if entry.name.startswith(f".{self.store.name}.") or path in self.seen:
+            place, subfolder = folders.lasting_place(entry.place)
+            stored = relative_source(root / place, self.store)
+            source = Source(str(given / entry.place), stored, origin, "content", subfolder)
+            if entry.is_empty_folder:
+                yield Coverage(empty_folders=(stored + "/",))
                 continue
-            is_plain = not (entry.name.startswith((".", "~$")) or entry.is_symlink())
-            is_database = path.suffix in _DATABASES or path == self.store
-            if is_plain and entry.is_dir():
-                yield from self._walk(path)
-            elif (
-                is_plain and entry.is_file() and not (is_database or _extension(path) in _NOT_PROSE)
-            ):
-                self.seen.add(path)
-                yield path
-            else:
-                yield Coverage(skipped=(relative_source(path, self.store),))
-        if len(self.seen) == seen_before and not any(folder / e.name in self.seen for e in entries):
-            yield Coverage(empty_folders=(relative_source(folder, self.store) + "/",))
+            if entry.open is None:
+                yield Coverage(skipped=(stored,))
+                if extension(entry.place) in ARCHIVES:
+                    yield Note(f"{source.name} is skipped: it is an archive. Name it to read it.")
+                continue
+            with entry.open(source.name) as stream:
+                kind = self._format(entry.place, stream, source)
+                if kind not in ("text", *_WHOLE):
+                    yield from self._rows(stream, source, kind)
+                    continue
+                try:
+                    whole = yield from self._whole(stream, source, kind)
+                except (UnreadableError, BinaryFileError) as error:
+                    yield from skipped(source, error)
+                    continue
+            if subfolder:
+                whole = replace(whole, metadata={**whole.metadata, "folder": subfolder})
+            wholes[stored] = whole
+            size += len(whole.text) + 100
+            if size > BATCH_BYTES:
+                yield from self._by_path(folder, wholes)
+                wholes, size = {}, 0
+        if wholes:
+            yield from self._by_path(folder, wholes)
 
-    def _format(self, path: Path) -> str:
-        return self.options.format or _FORMATS.get(_extension(path), "text")
+    def _format(self, path: PurePath, stream: IO[bytes], source: Source) -> str:
+        start = peek(stream, source.name)
+        kind = self.options.format or format_of(path, start)
+        return (
+            "mbox"
+            if kind == "mail" and re.match(MBOX_START, start.lstrip(b"\xef\xbb\xbf\r\n"))
+            else kind
+        )
 
-    def _stream(self, stream: IO[bytes], source: Source, kind: str) -> Parts:
+    def _rows(self, stream: IO[bytes], source: Source, kind: str) -> Parts:
+        """A file that holds many documents."""
         options, blocks = self.options, Decoded(stream, source.name, self.options.encoding)
-        yield Coverage(formats=(kind,))
+        yield Coverage(formats=("mail" if kind == "mbox" else kind,))
         if kind == "excel":
             yield from read_excel(read_block(stream, source.name, -1), source, options)
         elif kind == "parquet":
             yield from read_parquet(stream, source)
-        elif kind in ("csv", "tsv"):
+        elif kind == "arrow":
+            yield from read_arrow(stream, source)
+        elif kind == "mbox":
+            yield Note(_WHOLE["mail"])
+            yield from read_mbox(stream, source)
+        else:
+            yield from self._decoded_rows(blocks, source, kind)
+            yield from _findings(blocks, source)
+
+    def _decoded_rows(self, blocks: Decoded, source: Source, kind: str) -> Parts:
+        options = self.options
+        if kind in ("csv", "tsv"):
             yield from read_csv(blocks, source, options, tabs=kind == "tsv")
+        elif kind == "baskets":
+            yield from read_baskets(blocks, source, options)
         elif kind in ("json", "jsonl"):
             yield from read_json(blocks, source)
         elif options.text or options.id:
             raise InputError(f"{source.name} is read as text, with no columns. Give its --format.")
         else:
             yield Note(f"One document per {options.split or 'line'}.")
-            yield from read_text(blocks, source, options.split or "line")
-        if kind not in ("excel", "parquet"):
-            yield from _findings(blocks, source)
+            yield from read_text(blocks, source, options)
 
-    def _whole_files(self, source: Source, texts: dict[str, str]) -> Parts:
+    def _whole(self, stream: IO[bytes], source: Source, kind: str) -> Generator[Input, None, Whole]:
+        """A file that is one document. It yields what the user should know, and returns that."""
+        if kind in ("text", "html", "subtitles"):
+            blocks = Decoded(stream, source.name, self.options.encoding)
+            text = whole_text(blocks, source.name)
+            yield from _findings(blocks, source)
+            whole = {"text": Whole, "html": read_html, "subtitles": read_subtitles}[kind](text)  # type: ignore[operator]
+        else:
+            data = read_block(stream, source.name, MAX_DOCUMENT_BYTES + 1)
+            if len(data) > MAX_DOCUMENT_BYTES:
+                raise UnreadableError(
+                    f"{source.name} is past the limit of {MAX_DOCUMENT_BYTES // 2**20} MB."
+                )
+            if not data.strip():
+                yield Coverage(blank=(source,))
+            whole = (
+                read_mail(data)
+                if kind == "mail"
+                else {"pdf": read_pdf, "word": read_word}[kind](data, source.name)
+            )
+        if kind not in self.formats:
+            self.formats.add(kind)
+            yield Coverage(formats=(kind,))
+            if kind in _WHOLE:
+                yield Note(_WHOLE[kind])
+        return whole  # type: ignore[no-any-return]
+
+    def _by_path(self, source: Source, wholes: dict[str, Whole]) -> Parts:
         yield Note(f"One document per {self.options.split or 'file'}, identified by its path.")
-        yield Coverage(formats=("text",))
-        paths, rows = arrays.strings(texts), pa.nulls(len(texts), pa.int64())
-        table = arrays.table(row=rows, source=paths, id=paths, text=arrays.strings(texts.values()))
+        paths, texts = arrays.strings(wholes), arrays.strings(each.text for each in wholes.values())
+        rows, metadata = pa.nulls(len(wholes), pa.int64()), _metadata(wholes.values())
+        table = arrays.table(row=rows, source=paths, id=paths, text=texts, metadata=metadata)
         yield Documents(source, table, "path")
+
+
+def _metadata(wholes: Iterable[Whole]) -> pa.Array:
+    texts = arrays.strings(as_json(each.metadata) if each.metadata else "" for each in wholes)
+    return pc.if_else(
+        pc.binary_length(texts).cast(pa.bool_()), texts, pa.nulls(len(texts), texts.type)
+    )
 
 
 def _findings(blocks: Decoded, source: Source) -> Iterator[Note | Coverage]:
@@ -202,8 +263,3 @@ def _findings(blocks: Decoded, source: Source) -> Iterator[Note | Coverage]:
         yield Note(f"Text that is not UTF-8 was read as {blocks.code_page}. See --encoding.")
     if blocks.is_blank:
         yield Coverage(blank=(source,))
-
-
-def _extension(path: Path) -> str:
-    plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-    return plain.suffix.lower()

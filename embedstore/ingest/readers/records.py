@@ -64,9 +64,11 @@ class Objects:
         return f"json_extract_string(line, {json_pointer(name)})"
 
     def is_list(self, name: str) -> bool:
-        return isinstance(self.examples[name], list)
+        return isinstance(self.examples[name], list) and not is_styled(self.examples[name])
 
     def is_nested(self, name: str) -> bool:
+        if is_styled(self.examples[name]):
+            return False
         values = self.examples[name] if self.is_list(name) else [self.examples[name]]
         return any(isinstance(value, dict | list) for value in values)
 
@@ -78,6 +80,20 @@ class Objects:
             return "NULL"
         dropped = ", ".join(f"{literal(name)}, NULL" for name in used)
         return f"nullif(json_merge_patch(line, json_object({dropped}))::VARCHAR, '{{}}')"
+
+
+def is_styled(value: Any) -> bool:
+    """Whether it is a chat's text in pieces: ["a ", {"type": "bold", "text": "b"}]."""
+    if not isinstance(value, list):
+        return False
+    pieces = [each for each in value if not isinstance(each, str)]
+    return bool(pieces) and all(
+        isinstance(each, dict)
+        and isinstance(each.get("text"), str)
+        and "type" in each
+        and not {"id", "ts"} & each.keys()
+        for each in pieces
+    )
 
 
 def _as_text(value: str, kind: pa.DataType) -> str:

@@ -18,6 +18,7 @@ from embedstore.storage import instances
 from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database
 from embedstore.storage.scratch import in_memory
+from embedstore.storage.statements import identifier
 
 _ROWS_AT_ONCE = 2**13
 """More rows take fewer calls, and more memory where texts are long."""
@@ -38,10 +39,23 @@ def read_sql(
         ]:
             raise UsageError("--sql takes one SELECT statement.")
         try:
-            rows = connection.raw.sql(query).to_arrow_reader(_ROWS_AT_ONCE)
+            rows = _unquoted(connection.raw.sql(query)).to_arrow_reader(_ROWS_AT_ONCE)
             yield from read_stream(rows, source)
         except (pa.ArrowException, OSError) as error:
             raise QueryError(str(error)) from error
+
+
+def _unquoted(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Arrow would give a string in a JSON column with its quotes and escapes."""
+    typed = [
+        identifier(name)
+        for name, kind in zip(rows.columns, rows.types, strict=True)
+        if str(kind) == "JSON"
+    ]
+    if not typed:
+        return rows
+    unquoted = ", ".join(f"{name}->>'$' AS {name}" for name in typed)
+    return rows.project(f"* REPLACE ({unquoted})")
 
 
 def _connect(stack: ExitStack, path: str | os.PathLike[str] | None, store: Database) -> Connection:

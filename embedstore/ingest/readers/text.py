@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from embedstore.ingest.input import BATCH_BYTES, MAX_DOCUMENT_BYTES, Documents, Source
+from embedstore.errors import InputError
+from embedstore.ingest.input import BATCH_BYTES, MAX_DOCUMENT_BYTES, Documents, Note, Source
 from embedstore.numeric import arrays
+from embedstore.settings import AddOptions
 from embedstore.text import pieces
 from embedstore.text.decoding import runs
 
@@ -16,7 +18,10 @@ Numbered = Iterator[tuple[NDArray[np.int64], pa.Array]]
 """Texts, each with the line that it starts on."""
 
 
-def read_text(blocks: Iterable[str], source: Source, split: str) -> Iterator[Documents]:
+def read_text(
+    blocks: Iterable[str], source: Source, options: AddOptions
+) -> Iterator[Documents | Note]:
+    split = options.split or "line"
     if split == "line":
         parts = numbered_lines(blocks, source.name)
     elif split == "paragraph":
@@ -24,6 +29,11 @@ def read_text(blocks: Iterable[str], source: Source, split: str) -> Iterator[Doc
     else:
         parts = iter([(np.ones(1, np.int64), arrays.strings([whole_text(blocks, source.name)]))])
     for rows, texts in parts:
+        if options.is_for_items and pc.match_substring(texts, ",").true_count > len(texts) / 2:
+            advice = "If commas separate its items, give --format baskets."
+            if options.format is None:
+                raise InputError(f"{source.name} has commas. {advice} For spaces, --format text.")
+            yield Note(f"{source.name} is cut at spaces. {advice}")
         yield Documents.of(source, rows, texts, split)
 
 

@@ -9,6 +9,9 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
+from embedstore.settings import CountSettings
+from embedstore.text.spelling import normalize
+
 Span = tuple[int, int]
 
 _CHARACTERS = 90
@@ -26,15 +29,15 @@ _GAP = re.compile(r"\W*").match
 
 def passage(text: str, word: str, occurrence: int = 0) -> str:
     """The text around a word's nth occurrence."""
-    text = unicodedata.normalize("NFC", text)
-    start, stop = _find(text, word, occurrence) or (0, _CHARACTERS)
+    text, span = _located(text, word, occurrence)
+    start, stop = span or (0, _CHARACTERS)
     return _cut(text, start - _CHARACTERS, stop + _CHARACTERS)
 
 
 def snippet(text: str, word: str, occurrence: int) -> str:
     """The text from just before a word's nth occurrence."""
-    text = unicodedata.normalize("NFC", text)
-    start, _ = _find(text, word, occurrence) or (0, 0)
+    text, span = _located(text, word, occurrence)
+    start, _ = span or (0, 0)
     start = max(min(start - _BEFORE, len(text) - _BEFORE - _AFTER), 0)
     return _cut(text, start, start + _BEFORE + _AFTER)
 
@@ -51,6 +54,15 @@ def marks(text: str, words: Iterable[str], joining: Collection[str]) -> list[Spa
     return merged
 
 
+def _located(text: str, word: str, occurrence: int) -> tuple[str, Span | None]:
+    """The text keeps its own spelling, unless that hides the word, as ligatures and vowels can."""
+    text = unicodedata.normalize("NFC", text)
+    if (span := _find(text, word, occurrence)) or not word:
+        return text, span
+    [text] = normalize([text], CountSettings(keep_case=True))
+    return text, _find(text, word, occurrence)
+
+
 def _find(text: str, word: str, occurrence: int) -> Span | None:
     found = list(islice(_spans(_plain(text), word), occurrence + 1))
     return found[-1] if found else None
@@ -58,7 +70,7 @@ def _find(text: str, word: str, occurrence: int) -> Span | None:
 
 def _plain(text: str) -> str:
     """In lower case, with every character in its place."""
-    return text.replace("İ", "i").replace("’", "'").lower()
+    return text.replace("İ", "i").replace("ı", "i").replace("’", "'").lower()
 
 
 def _spans(plain: str, word: str) -> Iterator[Span]:

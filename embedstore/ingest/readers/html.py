@@ -1,0 +1,46 @@
+"""The text that a browser would show of a page."""
+
+import re
+
+from embedstore.ingest.input import Whole
+
+_UNSEEN = ["head", "script", "style", "template", "noscript", "iframe", "svg", "select"]
+_HIDDEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
+_LINE, _PARAGRAPH = "\x01", "\x02"
+"""They mark breaks while the page's own line ends, which are mere spaces, are taken out."""
+_PARAGRAPHS = """p div h1 h2 h3 h4 h5 h6 ul ol dl table pre blockquote section article header footer
+    nav aside main figure form fieldset address details center hr"""
+_BREAKS = {
+    **dict.fromkeys(_PARAGRAPHS.split(), _PARAGRAPH),
+    **dict.fromkeys(("br", "li", "dt", "dd", "tr", "caption", "figcaption", "summary"), _LINE),
+    **dict.fromkeys(("td", "th", "button", "label", "img", "input"), " "),
+}
+_FOLLOWED_BY_BREAKS = {"br", "li", "dt", "dd", "tr", "td", "th", "img", "input"}
+"""Or empty. Either way a second mark would only take time."""
+_SPACES = re.compile("  +")
+
+
+def read_html(markup: str, without: str = "") -> Whole:
+    """`without` is a CSS selector for more to leave out."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(markup)
+    title = page.head and page.head.css_first("title")
+    metadata = {"title": " ".join(title.text().split())} if title else {}
+    page.strip_tags(_UNSEEN)
+    if (body := page.body) is None:  # a page of frames
+        return Whole("", metadata)
+    # From the inside out, since removing an element frees those within it.
+    for node in reversed(body.css(f"{_HIDDEN}, {without}" if without else _HIDDEN)):
+        if node.tag != "body":
+            node.decompose()
+    for node in list(body.traverse()):
+        if mark := _BREAKS.get(tag := node.tag or ""):
+            node.insert_before(mark)
+            if tag not in _FOLLOWED_BY_BREAKS:
+                node.insert_after(mark)
+    text = _SPACES.sub(" ", body.text().replace("\n", " ").replace("\t", " "))
+    paragraphs = (
+        filter(None, map(str.strip, each.split(_LINE))) for each in text.split(_PARAGRAPH)
+    )
+    return Whole("\n\n".join(filter(None, map("\n".join, paragraphs))), metadata)
