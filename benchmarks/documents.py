@@ -21,8 +21,9 @@ def mail(bench):
             seconds(lambda: store.add_files(bench.data / "20news.tar.gz", format=kind)),
         )
         report(kind)
-    for least in (2, 3):
-        report(f"in {least} documents", min_documents=least)
+    report("--subwords 3", subwords=3)
+    for least in (2, 5):
+        report(f"in {least} documents", min_documents=least, subwords=2)
     lines = [each.line for each in boilerplate(store)]
     accept_boilerplate(store, lines)
     report(f"without {len(lines)} repeated lines", min_documents=1)

@@ -54,6 +54,11 @@ def test_a_page_gives_the_text_that_it_shows(store, name, encoding):
     assert metadata(store) == {shown: {"title": "Our shop"}}
 
 
+def test_xhtml_and_preformatted_text(store):
+    store.add_files(save("a.xhtml", '<head><title/><script src="a"/></head><pre>a\n<b>b</b></pre>'))
+    assert texts(store) == ["a\nb"]
+
+
 def test_format_text_takes_a_file_as_it_is(store):
     store.add_files(save("p.html", "<p>a</p>"), format="text")
     assert texts(store) == ["<p>a</p>"]
@@ -84,6 +89,17 @@ def test_mail_gives_the_senders_own_words(store, made, line_end):
     store.add_files(save("m.eml", made.as_bytes().replace(b"\n", line_end)))
     details = {"sender": "Zoë <zoe@example.org>", "date": "2024-03-05T10:00:00+01:00"}
     assert metadata(store) == {"Café\n\nSüße Grüße": details}
+
+
+def test_mail_keeps_what_only_looks_like_a_quote_or_a_signature(store):
+    body = "A>B holds\n--\nThe log says:"
+    head = "From: a@b.c\nSubject: =?utf-8?q?Caf=C3=A9?= Привет\nContent-Type: text/plain; name=a"
+    store.add_files(save("a.eml", f"{head}\n\n{body}\n> error"))
+    store.add_files(save("notes", "From: London\nDate: Tuesday"))
+    assert texts(store) == [f"Café Привет\n\n{body}", "Date: Tuesday", "From: London"]
+    for name, content in (("b.eml", head.encode("utf-16")), ("c.srt", "no cues")):
+        with pytest.raises(InputError, match="--format"):
+            store.add_files(save(name, content))
 
 
 def test_mail_keeps_a_long_text_after_dashes_but_no_attachment(store):
@@ -128,6 +144,7 @@ def test_a_maildir_message_stays_the_same_when_it_is_read(store):
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>It was</i>\n\n2\n00:00:03,000 --> 00:00:04,000\n1984\nand cold\n"),
         ("a.srt", "1\r\n00:00:01,000 --> 00:00:02,000\r\nIt was\r\n2\r\n00:00:03,000 --> 00:00:04,000\r\n1984 and cold"),
         ("a.vtt", "WEBVTT\n\nNOTE no\n\nintro\n00:01.000 --> 00:02.000 align:start\n<v Al>It<00:01.500><c> was</c>\n\n00:03.000 --> 00:04.000\n \nIt was\n1984 and cold"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n\nIt was\n\n2\n00:00:02,000 --> 00:00:03,000\n\n3\n00:00:03,000 --> 00:00:04,000\n1984 and cold"),
         ("a.ass", "[Events]\nFormat: Layer, Text\nDialogue: 0,0:00:01.00,0:00:02.00,Main,,0,0,0,,{\\i1}It was\\N1984 and cold\n"),
     ],
 )  # fmt: skip
@@ -249,6 +266,13 @@ def test_an_archive_that_is_too_large_or_cut_short_is_refused(store, name, monke
     assert not store.path.exists()
 
 
+@pytest.mark.parametrize("size", [1024, 1100])
+def test_a_tar_that_ends_between_files_is_refused(store, size):
+    packed("in.tar", {"a.txt": b"a", "b.txt": b"b"})
+    with pytest.raises(InputError, match="damaged"):
+        store.add_files(save("in.tar", Path("in.tar").read_bytes()[:size]))
+
+
 def test_a_folder_in_which_no_table_has_text_is_refused(store):
     save("in/a.csv", "review,stars\ngood,5\n")
     with pytest.raises(InputError, match="--text"):
@@ -266,10 +290,11 @@ def test_json_lines_are_known_without_an_extension(store, name):
 
 
 def test_a_column_of_html_is_read_as_that_unless_told(store):
-    frame = pd.DataFrame({"text": ["<p>one<br />two &amp; <b>t</b>hree</p>", "plain\n1 < 2"]})
+    plain = "plain a<b or c>d, my <script> tag, <ann@example.org>"
+    frame = pd.DataFrame({"text": ["<p>one<br />two &amp; <b>t</b>hree</p>", plain]})
     frame.to_csv("a.csv", index=False)
     assert "holds HTML" in " ".join(store.add_files("a.csv").notes)
-    assert texts(store) == ["one\ntwo & three", "plain\n1 < 2"]
+    assert texts(store) == ["one\ntwo & three", plain]
     store.add_files("a.csv", html=False, sync=True)
     assert texts(store) == list(frame["text"])
     quoting = ["close it with </div>", *(f"word {number}" for number in range(20))]

@@ -39,6 +39,8 @@ CASES = [
         "caf&eacute; it&#39;s it&#x2019;s a&amp;gt;b &no; &#55296;",
         ["café", "it's", "it's", "a", "b", "no", "55296"],
     ),
+    ("ASP.NET/C# [a](http://b.c/d_(e))f 1，2", ["asp", "net", "c", "a", "f", "1", "2"]),
+    ("Red/green/" * 9, ["red", "green"] * 9),
     ("a\n" + "Ab+/" * 19 + "\nQUJD+w==\nThanks " + "0f" * 32, ["a", "thanks", "0f" * 32]),
     ("begin\n" + ("M" + "AX> " * 15 + "\n") * 2 + "end", ["begin", "end"]),
     ("ok😂😂 ❤️❤ 👍🏽 🇩🇪🇫🇷 👩‍🔬 #️⃣ ©", ["ok", "😂", "😂", "❤", "❤", "👍🏽", "🇩🇪", "🇫🇷", "👩‍🔬", "#⃣"]),

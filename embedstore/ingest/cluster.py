@@ -133,7 +133,7 @@ class Cluster:
                 parts = as_documents(read_paths([file], options, store), options)
             for part in parts:
                 if isinstance(part, Note):  # workers have other working folders, hence full paths
-                    part = Note(part.text.replace(str(file.absolute()), str(file)))
+                    part = replace(part, text=part.text.replace(str(file.absolute()), str(file)))
                 yield part
 
     def count_chunks(

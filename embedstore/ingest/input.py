@@ -82,6 +82,8 @@ class Note:
     """A sentence for the user on how the input was read."""
 
     text: str
+    is_skip: bool = False
+    """Whether it names a file that gave no text."""
 
 
 @dataclass(frozen=True)
@@ -113,4 +115,4 @@ Input = Documents | Note | Coverage
 
 
 def skipped(source: Source, cause: InputError) -> list[Input]:
-    return [Note(f"Skipped: {cause}"), Coverage(skipped=(source.stored,))]
+    return [Note(f"Skipped: {cause}", is_skip=True), Coverage(skipped=(source.stored,))]

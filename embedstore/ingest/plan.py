@@ -125,7 +125,7 @@ def _refuse_other_reading(connection: Connection, plan: str) -> None:
             before, now = _IDENTITIES[identity], _IDENTITIES[new_identity]
         raise InputError(
             f"{source} was added {before}, and reading it {now} would count it twice. "
-            "Add it as before, or use --sync to replace what is stored from it."
+            "Add it with the same --split and --format, or use --sync to replace what is stored."
         )
 
 

@@ -83,7 +83,7 @@ def _add(
         with database.progress.task("Reading") as advance:
             for part in parts:
                 if isinstance(part, Note):
-                    notes[part.text] = True
+                    notes[part.text] = part.is_skip
                 elif isinstance(part, Coverage):
                     seen[part] = True
                 else:
@@ -106,8 +106,8 @@ def _add(
             count = cluster.count_chunks if cluster else count_chunks
             report = commit(database, staged, policy, settings, count)
     # Files that gave no text are named last, and crowd out nothing else.
-    skips = [note for note in notes if note.startswith("Skipped")]
-    others = [note for note in notes if not note.startswith("Skipped")]
+    skips = [note for note in notes if notes[note]]
+    others = [note for note in notes if not notes[note]]
     if len(skips) > _MAX_NOTES:
         skips[_MAX_NOTES:] = [f"Skipped: {len(skips) - _MAX_NOTES:,} more such files."]
     shown = (*others[:_MAX_NOTES], *skips, *report.notes)

@@ -190,7 +190,7 @@ def _require_words(words: int, total: float, settings: RefreshSettings) -> None:
         )
     if not words and settings.min_documents > 1:
         raise NoVectorsError(
-            f"No word occurs {settings.min_count} times and in {settings.min_documents} documents. "
+            f"No word is in {settings.min_documents} documents and reaches the minimum count. "
             "Lower --min-documents, or add long documents with --split paragraph."
         )
     if not words:

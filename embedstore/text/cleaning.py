@@ -6,13 +6,15 @@ from html.entities import name2codepoint
 from embedstore.settings import CountSettings
 from embedstore.storage.statements import literal, statement
 
-_IN_LINK = r"[!#-;=?-{}~À-ԯ]"
+_IN_LINK = r"[!#-'*-;=?-{}~À-ԯ]"
+_LINK_START = r"(?i:https?://|ftp://|\bwww\.)|\b(?:[a-z0-9.-]+\.(?:com|org)|t\.co|bit\.ly)/"
 _BASE64 = "[A-Za-z0-9+/]"
 _UUENCODED = r"M[ -`]{60,62}\r?\n"
 _UNWANTED = "|".join(
     [
-        r"([0-9a-f]{60,100}\b)",  # a hash, which the replacement puts back
-        rf"(?i:https?://|ftp://|\bwww\.|\b[a-z0-9.-]+\.(?:com|org|net|co|ly|io)/){_IN_LINK}+",
+        # Hashes and words with slashes between are no base64. The replacement puts them back.
+        r"([0-9a-f]{60,100}\b|/?(?:[A-Z]?[a-z]{2,}[0-9]*/){4,})",
+        rf"(?:{_LINK_START})(?:{_IN_LINK}|\({_IN_LINK}*\))+",
         r"\x1B\[[0-9;?]*[@-~]",  # a terminal's colours
         rf"{_BASE64}{{60,}}=*(?m:\r?\n(?:{_BASE64}{{20,}}=*|{_BASE64}+=+)\r?$)*",
         rf"(?m:^){_UUENCODED}(?:{_UUENCODED})+",

@@ -26,7 +26,8 @@ _OTHER_FORMS = (
     (0xFBFC, 0xFBFF),
     (0xFDF2, 0xFDF2),
     (0xFE70, 0xFEFC),
-    (0xFF01, 0xFF9F),
+    (0xFF01, 0xFF0B),
+    (0xFF0D, 0xFF9F),  # not the comma, which stands between numbers and never within one
 )
 """Ligatures, presentation forms and width forms. NFKC as a whole would also turn m² into m2."""
 _FINAL_SIGMA = ("([ά-ώ])σ([^ά-ώ]|$)", r"\1ς\2")

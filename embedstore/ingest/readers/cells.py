@@ -20,6 +20,17 @@ _TAGS = (
     "p|div|span|a|b|i|u|em|strong|li|ul|ol|table|tr|td|h[1-6]|font|code|pre|blockquote|html|body"
 )
 _MARKUP = rf"(?i)</(?:{_TAGS})>|<br ?/?>|<p>"
+_OTHER_TAGS = """abbr address article aside big br button caption center cite col colgroup dd del dl
+    details dt figcaption figure footer form head header hr img input ins kbd label link main mark
+    meta nav q s section small strike sub summary sup tbody tfoot th thead tt wbr"""
+_ENCLOSING = "script|style|title|iframe|svg|noscript|video|textarea"
+_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*|\s*/?)>"
+_MERE_BRACKET = re.compile(
+    rf"(?is)<(?!/?(?:{_TAGS}|{'|'.join(_OTHER_TAGS.split())}|\w+:\w+){_ATTRIBUTES}|/\w+>|!--|!doctype"
+    rf"|({_ENCLOSING})\b.{{0,100000}}?</\1>)"
+)
+"""As in `a<b` or `<ann@example.org>`. A parser would drop the text after it."""
+_SENTENCES = r"""\w \w.*[.!?]['"]\s*\]\s*$"""
 _HTML_SHARE = 0.1
 """Of the first texts. Lower would take a few that quote markup for it, and drop their tags."""
 _JUDGED_ROWS = 1000
@@ -44,9 +55,10 @@ def kind_of(texts: pa.ChunkedArray, html: bool | None) -> str:
         and count(pc.match_substring_regex(judged, _MARKUP)) > _HTML_SHARE * count(filled)
     ):
         return "html"
-    return (
-        "lists" if 0 < count(filled) == count(pc.match_substring_regex(judged, _LIST)) else "text"
+    lists, sentences = (
+        count(pc.match_substring_regex(judged, each)) for each in (_LIST, _SENTENCES)
     )
+    return "lists" if lists >= max(count(filled) / 2, 1) and sentences <= lists / 2 else "text"
 
 
 def interpreted(documents: Documents, kind: str) -> Documents:
@@ -60,7 +72,7 @@ def interpreted(documents: Documents, kind: str) -> Documents:
         texts = _changed(
             texts,
             pc.match_substring_regex(texts, r"</?[a-zA-Z!][^<]*>|&#?\w+;"),
-            lambda text: read_html(text).text,
+            lambda text: read_html(_MERE_BRACKET.sub("&lt;", text)).text,
         )
     return replace(documents, table=arrays.with_columns(table, text=texts))
 

@@ -98,7 +98,11 @@ def _plain(records: Records, names: Sequence[str]) -> str:
     found = plain or baskets or ([] if is_stray else names)
     if len(found) != 1:
         nested = [name for name in names if records.is_list(name) and records.is_nested(name)]
-        hint = f' If it is within "{nested[0]}": {_unpacking(nested[0])}' if nested else ""
+        hint = (
+            f' If it is within "{nested[0]}": {_unpacking(nested[0])}'
+            if nested and records.source.folder is None
+            else ""
+        )
         raise NoTextError(
             f"{source}: name the text's column with --text. {_listed(records.names)}{hint}"
         )

@@ -94,7 +94,7 @@ def _widest(start: str, dialects: list[_Dialect], source: Source) -> _Dialect:
 def _lacks_header(
     start: str, dialects: list[_Dialect], source: Source, options: AddOptions
 ) -> bool:
-    """Whether the first row is a basket too: its cells come again, or the rows are ragged."""
+    """Whether the first row is a basket too: some of its cells come again."""
     if options.text or options.id or options.group or options.format:
         return False
     rows = [
@@ -109,7 +109,7 @@ def _lacks_header(
     ):
         return False
     later = {cell for row in rows[1:] if row != rows[0] for cell in row if cell.strip()}
-    return len(set(map(len, rows))) > 1 or not later.isdisjoint(rows[0])
+    return not later.isdisjoint(rows[0])
 
 
 def _merit(start: str, dialect: _Dialect, source: Source, options: AddOptions) -> tuple[float, ...]:

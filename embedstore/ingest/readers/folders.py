@@ -119,6 +119,10 @@ def _tar_members(path: Path, name: str, limit: int) -> _Members:
                             member.name,
                             partial(archive.extractfile, member) if member.isfile() else None,
                         )
+                # tarfile takes a header that is cut short or damaged for the end.
+                rest = archive.fileobj
+                if rest.tell() < archive.offset + tarfile.BLOCKSIZE or any(rest.read(2**20)):
+                    raise EOFError("it lacks its end")
         except InputError:
             raise
         except Exception as error:  # each decompressor has its own class of errors

@@ -8,7 +8,7 @@ from embedstore.ingest.readers.mail import MBOX_START
 from embedstore.text.decoding import COMPRESSIONS
 
 DATABASES = (".duckdb", ".ddb", ".db", ".wal")
-ARCHIVES = (".tar", ".tgz", ".zip")
+ARCHIVES = (".tar", ".tgz", ".tbz2", ".txz", ".zip")
 # Skipped in a folder unread. Other binary files are known by their contents. Python's own table of
 # media types would not do: it differs between versions.
 NOT_PROSE = """
@@ -34,13 +34,14 @@ _EXTENSIONS = {
 }
 _BY_EXTENSION = {each: kind for kind, listed in _EXTENSIONS.items() for each in listed.split()}
 _PLAIN = (".txt", ".text", ".md", ".rst", ".log")
-_JSON = rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
 _RECORD_OF_TEXT = rb'\{(?=")[^\n]*"(?:text|body|content)" ?: ?"'
-_HEADERS = rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*?"
+_SOME_HEADERS = rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*?"
+_MESSAGE = rb"(?i:(?=" + _SOME_HEADERS + rb"From:.*@)" + _SOME_HEADERS + rb"(?:Subject|Date):)"
+"""Headers that have a sender's address, and a subject or a date."""
 _STARTS = {
-    "json": _JSON,
+    "json": rb'\s*(?:\[\s*\{\s*"[^"\n]*"\s*:|\{ *"[^"\n]*" *:(?:.*\}\s*\n|.*\Z))',
     "html": rb"(?i)\s*(?:<\?xml[^>]*>\s*)?(?:<!doctype html|<html)",
-    "mail": MBOX_START + rb"|(?i:(?=" + _HEADERS + rb"From:)" + _HEADERS + rb"(?:Subject|Date):)",
+    "mail": MBOX_START + b"|" + _MESSAGE,
     "pdf": rb"%PDF-\d",
     "parquet": rb"PAR1\x15",
     "subtitles": rb"WEBVTT\s",

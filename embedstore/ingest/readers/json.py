@@ -136,7 +136,10 @@ def _mended(line: str, source: Source, row: int) -> str:
 
 def _invalid(name: str, line: int, error: ValueError) -> InputError:
     cause = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
-    return InputError(f"{name}, line {line}: this is not valid JSON ({cause}).")
+    return InputError(
+        f"{name}, line {line}: this is not valid JSON ({cause}). "
+        "If it is plain text, give --format text."
+    )
 
 
 def _values(blocks: Iterator[str], name: str) -> Iterator[tuple[NDArray[Any], pa.Array]]:

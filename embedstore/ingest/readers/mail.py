@@ -13,13 +13,20 @@ from typing import IO
 import numpy as np
 
 from embedstore.errors import InputError
-from embedstore.ingest.input import BATCH_BYTES, MAX_DOCUMENT_BYTES, Documents, Source, Whole
+from embedstore.ingest.input import (
+    BATCH_BYTES,
+    MAX_DOCUMENT_BYTES,
+    Documents,
+    Source,
+    UnreadableError,
+    Whole,
+)
 from embedstore.ingest.readers.html import read_html
 from embedstore.ingest.readers.json import as_json
 from embedstore.numeric import arrays
 from embedstore.text.decoding import decoded, read_block
 
-MBOX_START = rb"From \S* .*\d\d:\d\d.*\r?\n[!-9;-~]+:"
+MBOX_START = rb"From (?:\S* .*\d\d:\d\d.*|\S*) *\r?\n[!-9;-~]+:"
 
 _NEXT_MESSAGE = re.compile(rb"\n(?=" + MBOX_START + rb")")
 _ANSWERED = re.compile(
@@ -28,23 +35,27 @@ _ANSWERED = re.compile(
     re.MULTILINE,
 )
 """Outlook's copy of the message that is answered, which runs to the end."""
-_SIGNATURE = re.compile(r"^--$(?:\n++.{1,200}+){0,12}\s*\Z", re.MULTILINE)
-"""A longer text after two dashes is more likely the rest of the message."""
-_QUOTED = re.compile(r"[ \t]*(?:\|?|[A-Z]{1,3})>")
+_SIGNATURE = re.compile(r"^-- $(?:\n++.{1,200}+){0,12}\s*\Z", re.MULTILINE)
+"""A longer text after the mark is more likely the rest of the message."""
+_QUOTED = re.compile(r"[ \t]*(?:\|?>|[A-Z]{1,3}>(?:[ >]|$))")
 _INTRODUCES = re.compile(
-    r"(?:\b(?:wrote|writes|said|says|schrieb|écrit|escribió|scritto|schreef)\b|@).*: *$"
+    r"(?:\b(?:wrote|writes|a écrit|escribió|ha scritto)|\d.* (?:schrieb|schreef) .*) ?:\s*$"
 )
 _STARTS_INTRODUCTION = re.compile(r"(?:On|In article|In|Am|Le|El) .*[\d@]")
 _QUOTED_HTML = (
     "blockquote[type=cite], .gmail_quote, .gmail_signature, .moz-cite-prefix, .moz-signature"
 )
+_ENCODED_WORDS = re.compile(r"(?:=\?[^? ]+\?[bqBQ]\?[^?]*\?=(?: (?==\?))?)+")
 _REPLY_MARKS = re.compile(r"^(?:(?:re|fwd?|aw|wg|sv) ?: *)+", re.IGNORECASE)
 
 
-def read_mail(data: bytes) -> Whole:
+def read_mail(data: bytes, name: str) -> Whole:
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     # The modern policy would take five times as long.
-    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
-    headers = {name.lower(): value for name, value in message.raw_items()}
+    message = email.message_from_bytes(data if b"\n" in data else data.replace(b"\r", b"\n"))
+    headers = {header.lower(): value for header, value in message.raw_items()}
+    if data and not headers:
+        raise UnreadableError(f"{name} does not start with mail's headers in ASCII. See --format.")
     subject, sender, date = (_header(headers.get(name, "")) for name in ("subject", "from", "date"))
     metadata = {"sender": sender} if sender else {}
     with suppress(ValueError, OverflowError):
@@ -65,7 +76,9 @@ def read_mbox(stream: IO[bytes], source: Source) -> Iterator[Documents]:
             )
         # A line that starts with From is saved with a mark, which is no quote.
         messages = [
-            read_mail(each.replace(b"\n>From ", b"\nFrom ")) for each in found if each.strip()
+            read_mail(each.replace(b"\n>From ", b"\nFrom "), source.name)
+            for each in found
+            if each.strip()
         ]
         if messages:
             texts = arrays.strings(each.text for each in messages)
@@ -77,14 +90,18 @@ def read_mbox(stream: IO[bytes], source: Source) -> Iterator[Documents]:
 
 
 def _header(value: str) -> str:
-    value = " ".join(decoded(value.encode("ascii", "surrogateescape")).split())
-    with suppress(HeaderParseError):
-        parts = decode_header(value)
+    def plain(words: re.Match[str]) -> str:
+        try:
+            parts = decode_header(words[0])
+        except HeaderParseError:
+            return words[0]
         return "".join(
-            part if isinstance(part, str) else decoded(part, charset or "raw-unicode-escape")
-            for part, charset in parts
+            text if isinstance(text, str) else decoded(text, code) for text, code in parts
         )
-    return value
+
+    return _ENCODED_WORDS.sub(
+        plain, " ".join(decoded(value.encode("ascii", "surrogateescape")).split())
+    )
 
 
 def _body(part: Message) -> str:
@@ -92,14 +109,17 @@ def _body(part: Message) -> str:
     if part.get_content_disposition() == "attachment" or kind.startswith("message/"):
         return ""
     if isinstance(inner, list):
-        texts = filter(str.strip, (_body(each) for each in inner if isinstance(each, Message)))
+        parts = [each for each in inner if isinstance(each, Message)]
+        unnamed = [each for each in parts if not each.get_filename()]
+        texts = filter(str.strip, map(_body, unnamed or parts))
         return next(texts, "") if kind == "multipart/alternative" else "\n\n".join(texts)
-    data = part.get_payload(decode=True)
-    if (
-        not (kind in ("text/plain", "text/html") or kind.startswith("multipart/"))
-        or part.get_filename()
-    ):
+    if not (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
         return ""
+    if "content-transfer-encoding" in part:  # which the library fails to know with a space after it
+        part.replace_header(
+            "content-transfer-encoding", str(part["content-transfer-encoding"]).strip()
+        )
+    data = part.get_payload(decode=True)
     text = decoded(data if isinstance(data, bytes) else b"", part.get_content_charset())
     return read_html(text, _QUOTED_HTML).text if kind == "text/html" else text
 
@@ -117,4 +137,4 @@ def _own_words(body: str) -> str:
             if kept and not is_whole and _STARTS_INTRODUCTION.match(kept[-1]):
                 kept.pop()
         kept.append("")
-    return _SIGNATURE.sub("", "\n".join(line.rstrip() for line in kept)).strip()
+    return _SIGNATURE.sub("", "\n".join(kept)).strip()

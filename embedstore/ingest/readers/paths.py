@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from io import BufferedReader
@@ -56,6 +56,12 @@ _WHOLE = {
     "word": "Word files are read with their tables and notes.",
 }
 """The formats in which a file is one document, and what the report says of them."""
+_BINARY_READERS = {"mail": read_mail, "pdf": read_pdf, "word": read_word}
+_TEXT_READERS: dict[str, Callable[[str, str], Whole]] = {
+    "text": lambda text, name: Whole(text),
+    "html": lambda text, name: read_html(text),
+    "subtitles": read_subtitles,
+}
 
 
 def read_paths(paths: Iterable[str | os.PathLike[str]], options: AddOptions, store: Path) -> Parts:
@@ -107,7 +113,8 @@ class _Files:
             if kind not in _WHOLE:
                 yield from self._rows(stream, source, kind)
                 return
-            whole = yield from self._whole(stream, source, kind)
+            whole, found = self._whole(stream, source, kind)
+        yield from found
         texts, metadata = arrays.strings([whole.text]), _metadata([whole])
         yield Documents.of(source, np.ones(1, np.int64), texts, metadata=metadata)
 
@@ -131,12 +138,13 @@ class _Files:
                 yield from self._rows(stream, source, kind)
                 return
             try:
-                whole = yield from self._whole(stream, source, kind)
+                whole, found = self._whole(stream, source, kind)
             except (
                 NoTextLayerError
             ) as error:  # one scan among many named files must not stop the rest
                 yield from skipped(source, error)
                 return
+        yield from found
         yield from self._by_path(source, {stored: whole})
 
     def folder(self, given: Path, entries: Iterable[folders.Entry]) -> Parts:
@@ -162,10 +170,11 @@ class _Files:
                     yield from self._rows(stream, source, kind)
                     continue
                 try:
-                    whole = yield from self._whole(stream, source, kind)
+                    whole, found = self._whole(stream, source, kind)
                 except (UnreadableError, BinaryFileError) as error:
                     yield from skipped(source, error)
                     continue
+            yield from found
             if subfolder:
                 whole = replace(whole, metadata={**whole.metadata, "folder": subfolder})
             wholes[stored] = whole
@@ -216,32 +225,28 @@ class _Files:
             yield Note(f"One document per {options.split or 'line'}.")
             yield from read_text(blocks, source, options)
 
-    def _whole(self, stream: IO[bytes], source: Source, kind: str) -> Generator[Input, None, Whole]:
-        """A file that is one document. It yields what the user should know, and returns that."""
-        if kind in ("text", "html", "subtitles"):
-            blocks = Decoded(stream, source.name, self.options.encoding)
-            text = whole_text(blocks, source.name)
-            yield from _findings(blocks, source)
-            whole = {"text": Whole, "html": read_html, "subtitles": read_subtitles}[kind](text)  # type: ignore[operator]
-        else:
+    def _whole(self, stream: IO[bytes], source: Source, kind: str) -> tuple[Whole, list[Input]]:
+        """A file that is one document, and what was found out about it."""
+        found: list[Input] = []
+        if kind in _BINARY_READERS:
             data = read_block(stream, source.name, MAX_DOCUMENT_BYTES + 1)
             if len(data) > MAX_DOCUMENT_BYTES:
                 raise UnreadableError(
                     f"{source.name} is past the limit of {MAX_DOCUMENT_BYTES // 2**20} MB."
                 )
             if not data.strip():
-                yield Coverage(blank=(source,))
-            whole = (
-                read_mail(data)
-                if kind == "mail"
-                else {"pdf": read_pdf, "word": read_word}[kind](data, source.name)
-            )
+                found.append(Coverage(blank=(source,)))
+            whole = _BINARY_READERS[kind](data, source.name)
+        else:
+            blocks = Decoded(stream, source.name, self.options.encoding)
+            whole = _TEXT_READERS[kind](whole_text(blocks, source.name), source.name)
+            found += _findings(blocks, source)
         if kind not in self.formats:
             self.formats.add(kind)
-            yield Coverage(formats=(kind,))
+            found.append(Coverage(formats=(kind,)))
             if kind in _WHOLE:
-                yield Note(_WHOLE[kind])
-        return whole  # type: ignore[no-any-return]
+                found.append(Note(_WHOLE[kind]))
+        return whole, found
 
     def _by_path(self, source: Source, wholes: dict[str, Whole]) -> Parts:
         yield Note(f"One document per {self.options.split or 'file'}, identified by its path.")

@@ -37,7 +37,10 @@ def read_word(data: bytes, name: str) -> Whole:
 def _texts(element: ElementTree.Element) -> Iterator[str]:
     tag = element.tag.rpartition("}")[2]
     if tag not in _UNSEEN:
-        yield (element.text or "") if tag == "t" else "\n" if tag == "txbxContent" else ""
+        if tag == "t":
+            yield element.text or ""
+        elif tag == "txbxContent":  # a text box, which stands within another paragraph
+            yield "\n"
         for child in element:
             yield from _texts(child)
         yield _CHARACTERS.get(tag, "")
