@@ -23,7 +23,7 @@ _UNWANTED = "|".join(
 _SMALL_LETTER = "[a-zß-ɏά-ώа-џ]"
 _LINE_END = r"[-‐\xAD] *\r?\n"
 _BROKEN_WORD = rf"({_SMALL_LETTER}){_LINE_END}[ \t]*({_SMALL_LETTER})"
-_SIGNS = rf"&#?\w+;|://|(?i:www)\.|\.\w\w\w?/|\x1B|{_BASE64}{{60}}|{_UUENCODED}|{_LINE_END}"
+SIGNS = rf"&#?\w+;|://|(?i:www)\.|\.\w\w\w?/|\x1B|{_BASE64}{{60}}|{_UUENCODED}|{_LINE_END}"
 """One quick pass for these spares most texts all the others."""
 
 
@@ -68,7 +68,7 @@ def _without_markup(text: str) -> str:
     return statement(
         "text/markup",
         text=text,
-        signs=literal(_SIGNS),
+        signs=literal(SIGNS),
         entities=literal("".join(f"&{name};{letter}" for name, letter in entities.items())),
         unwanted=literal(_UNWANTED),
         broken_word=literal(_BROKEN_WORD),

@@ -16,7 +16,7 @@ from embedstore.settings import CountSettings
 from embedstore.settings.counting import MAX_TOKEN_LENGTH
 from embedstore.storage.scratch import select
 from embedstore.text import spelling, values
-from embedstore.text.cleaning import cleaning_sql
+from embedstore.text.cleaning import SIGNS, cleaning_sql
 from embedstore.text.macros import CLEAN, NORMALIZE, SPLIT, tokenizer_macros
 from embedstore.text.tokens import Tokens, encode
 
@@ -127,10 +127,8 @@ class Tokenizer:
             return Tokens.concatenated(parts)
 
         if separator is None and cleaning_sql(self.settings):
-            cleaned = resources.map(lambda part: self._select(CLEAN, part), _tasks(texts))
-            texts = pa.chunked_array(
-                [chunk for part in cleaned for chunk in part.chunks], pa.large_string()
-            )
+            cleaned = resources.map(self._clean, _tasks(texts))
+            texts = pa.chunked_array(cleaned)
         boundaries = separator or self._boundaries()
         if not boundaries or texts.nbytes < _BULK_BYTES:
             return split_each(texts)
@@ -138,6 +136,18 @@ class Tokenizer:
 
         return split_by_chunks(
             texts, boundaries, "" if separator else _JOINERS, split_each, resources
+        )
+
+    def _clean(self, texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+        texts = arrays.whole(texts).cast(pa.large_string())
+        if self.settings.boilerplate or self.settings.boilerplate_patterns:
+            return arrays.whole(self._select(CLEAN, texts))
+        # The macro makes the same test, but merely starting it takes a fifth of a search's time.
+        chosen = pc.match_substring_regex(texts, SIGNS)
+        if not chosen.true_count:
+            return texts
+        return pc.replace_with_mask(
+            texts, chosen, arrays.whole(self._select(CLEAN, texts.filter(chosen)))
         )
 
     def _boundaries(self) -> str:
