@@ -40,7 +40,8 @@ COMMANDS = {
     "create": Command("add new.duckdb ../more.txt", "new.duckdb"),
     "replace": Command("add s.duckdb ../edits.csv --id id"),
     "remove": Command("remove s.duckdb --where n<30"),
-    "refresh": Command("refresh s.duckdb --full"),
+    # A second --full would turn the vectors toward the first's, and so round them differently.
+    "refresh": Command("refresh s.duckdb --reset-axes"),
     "rebuild": Command("rebuild s.duckdb --window 3"),
     "compact": Command("compact s.duckdb"),
     "merge": Command("merge s.duckdb ../other.duckdb"),

@@ -94,6 +94,8 @@ def test_an_old_stock_client_gives_the_same_answers(topics):
         "SELECT context, round(pmi, 6) FROM pmi WHERE word = 'moon' ORDER BY 1 LIMIT 2",
         "SELECT n.word FROM (VALUES ('moon')) t(word), neighbors(t.word, k := 1) n",
         "SELECT count(*), min(text) FROM documents",
+        "SELECT id, round(score, 3) FROM search('moons cash \"the bank\"', k := 3)",
+        "SELECT tokenize('ﬁne caf&eacute; &#65; 3.1 https://a.org')",
     ]
     topics.compact()
     subprocess.run(

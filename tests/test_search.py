@@ -5,7 +5,6 @@ import math
 import multiprocessing
 import os
 import random
-import re
 import subprocess
 import sys
 from collections import Counter
@@ -211,11 +210,6 @@ def test_vectors_are_found_in_any_case(topics):
     topics.rebuild(keep_case=True)
     topics.refresh()
     assert topics.search("MOON") == topics.search("moon") and not topics.search("MOON").notices
-
-
-def test_stored_macros_avoid_what_old_clients_lack(topics):
-    query = "SELECT macro_definition FROM duckdb_functions() WHERE database_name = 'topics'"
-    assert not [text for (text,) in topics.sql(query) if re.search(r'\bif"?\(', text)]
 
 
 def test_items_match_only_as_they_are():
