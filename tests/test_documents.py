@@ -91,6 +91,12 @@ def test_mail_gives_the_senders_own_words(store, made, line_end):
     assert metadata(store) == {"Café\n\nSüße Grüße": details}
 
 
+def test_mail_whose_lines_were_padded(store):
+    head = "From: a@b.c \nContent-Transfer-Encoding: quoted-printable \n"
+    store.add_files(save("a.eml", f"{head}\ncaf=C3=A9 deliv= \nery \n"))
+    assert texts(store) == ["café delivery"]
+
+
 def test_mail_keeps_what_only_looks_like_a_quote_or_a_signature(store):
     body = "A>B holds\n--\nThe log says:"
     head = "From: a@b.c\nSubject: =?utf-8?q?Caf=C3=A9?= Привет\nContent-Type: text/plain; name=a"

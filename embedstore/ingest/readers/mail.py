@@ -115,10 +115,11 @@ def _body(part: Message) -> str:
         return next(texts, "") if kind == "multipart/alternative" else "\n\n".join(texts)
     if not (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
         return ""
-    if "content-transfer-encoding" in part:  # which the library fails to know with a space after it
-        part.replace_header(
-            "content-transfer-encoding", str(part["content-transfer-encoding"]).strip()
-        )
+    # Mail servers may pad lines with spaces, which the library does not take off.
+    if encoding := str(part.get("content-transfer-encoding", "")).strip().lower():
+        part.replace_header("content-transfer-encoding", encoding)
+    if encoding == "quoted-printable" and isinstance(inner, str) and inner.isascii():
+        part.set_payload(re.sub(r"=[ \t]+(\r?\n)", r"=\1", inner))
     data = part.get_payload(decode=True)
     text = decoded(data if isinstance(data, bytes) else b"", part.get_content_charset())
     return read_html(text, _QUOTED_HTML).text if kind == "text/html" else text
