@@ -195,3 +195,12 @@ def test_default_limits_are_those_of_the_container_or_job():
         int, subprocess.check_output([sys.executable, "-c", script], env=job).split()
     )
     assert (threads, memory) == (1, pytest.approx(0.6 * 4e9, rel=0.1))
+
+
+def test_words_are_read_while_another_thread_imports_pandas(monkeypatch):
+    import pandas as pd
+
+    from embedstore.text.values import as_text
+
+    monkeypatch.setitem(sys.modules, "pandas", type(sys)("pandas"))
+    assert [as_text(each) for each in ("moon", 7, pd.NA, pd.NaT)] == ["moon", "7", "", ""]

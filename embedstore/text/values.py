@@ -1,6 +1,5 @@
 """Python's values as texts and tokens, the same for adding and for asking."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -18,8 +17,8 @@ _MARK = "\x1f"
 def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return bool(np.isnan(value))
-    pandas = sys.modules.get("pandas")
-    return value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT))
+    # By name, since pandas may be absent, or half imported by another thread.
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def as_text(value: object) -> str:
