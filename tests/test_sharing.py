@@ -200,7 +200,10 @@ def test_default_limits_are_those_of_the_container_or_job():
 def test_words_are_read_while_another_thread_imports_pandas(monkeypatch):
     import pandas as pd
 
+    from embedstore.ingest.readers.python import read_python
+    from embedstore.settings import AddOptions
     from embedstore.text.values import as_text
 
     monkeypatch.setitem(sys.modules, "pandas", type(sys)("pandas"))
     assert [as_text(each) for each in ("moon", 7, pd.NA, pd.NaT)] == ["moon", "7", "", ""]
+    assert list(read_python(["moon"], AddOptions(), None, None))

@@ -55,7 +55,8 @@ def read_stream(stream: Iterable[pa.RecordBatch], source: Source) -> Iterator[Co
 
 
 def _table_stream(documents: Any) -> Iterable[pa.RecordBatch] | None:
-    if (pandas := sys.modules.get("pandas")) and isinstance(documents, pandas.DataFrame):
+    pandas: Any = sys.modules.get("pandas")  # absent, or perhaps half imported by another thread
+    if hasattr(pandas, "DataFrame") and isinstance(documents, pandas.DataFrame):
         columns = [_pandas_column(column) for _, column in documents.items()]
         return list(pa.Table.from_arrays(columns, [*map(str, documents.columns)]).to_batches())
     if isinstance(documents, pa.ChunkedArray) or getattr(documents, "dtype", None) is not None:
