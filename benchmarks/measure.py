@@ -21,6 +21,7 @@ from embedstore.analysis import wordtests
 from embedstore.progress import Progress
 
 PAIR_SETS = ("ws353", "men", "simlex999", "rw")
+MINILM = "Xenova/all-MiniLM-L6-v2"
 
 # A child inherits its parent's peak memory, so a small process stands between the two.
 _LAUNCHER = """
@@ -139,6 +140,15 @@ class Bench:
 
     def copy(self, large=False, **options):
         return Store(shutil.copy(self.wiki(large).path, self.fresh("copy")), **options)
+
+    def medical(self):
+        """A store of OHSUMED with a second set, minilm, which must not be changed."""
+        store = Store(self.work / "medical.duckdb", missing_ok=True)
+        if not store.path.exists():
+            store.add_files(sorted(self.data.glob("**/ohsumed*")))
+        store.refresh()
+        store.refresh(vectors="minilm", prior=MINILM)
+        return store
 
     def newsgroups(self):
         """The unpacked posts' folder."""

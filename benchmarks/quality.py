@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import numpy as np
 
@@ -29,9 +30,7 @@ def methods(bench):
 
 def look_alikes(bench):
     """Words seen 20 times with a top-5 neighbour whose cosine without spelling is under 0.1."""
-    medical = Store.create(bench.fresh())
-    medical.add_files(sorted(bench.data.glob("**/ohsumed*")))
-    medical.refresh()
+    medical = Store(shutil.copy(bench.medical().path, bench.fresh()))
     sets = sorted((bench.data / "medical").glob("*.tsv"))
     show("medical mean", np.mean([word_pairs(medical.vectors(), each).value for each in sets]))
     for name, store in (("OHSUMED", medical), ("Wikipedia", bench.copy())):

@@ -29,6 +29,7 @@ HOMES = {
     "analysis.boilerplate": "boilerplate accept_boilerplate RepeatedLine",
     "analysis.contexts": "compare top_contexts passages Comparison Context Passage Ratio",
     "analysis.senses": "senses Sense",
+    "analysis.usage": "corpus_vectors",
     "analysis.atoms": "sparse_senses",
     "analysis.drift": "word_drift drift Drift Drifted WordInSlice",
     "analysis.slices": "Slice",

@@ -43,6 +43,8 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         store: str | os.PathLike[str] | None = None,
         vectors: str | None = None,
         threads: int | None = None,
+        prior: str | os.PathLike[str] | None = None,
+        prior_weight: float | None = None,
     ) -> None:
         self.dim = dim
         self.window = window
@@ -56,6 +58,8 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.store = store
         self.vectors = vectors
         self.threads = threads
+        self.prior = prior
+        self.prior_weight = prior_weight
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
         return self._learn(X, None)
@@ -105,7 +109,12 @@ class EmbedstoreVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             store = Store(path, threads=self.threads)
             store.add(_documents(documents))
             store.refresh(
-                dim=self.dim, min_count=self.min_count, method=self.method, subwords=self.subwords
+                dim=self.dim,
+                min_count=self.min_count,
+                method=self.method,
+                subwords=self.subwords,
+                prior="none" if self.prior is None else self.prior,
+                prior_weight=self.prior_weight,
             )
             self.vectors_ = store.vectors()
             self.store_bytes_ = without_documents(store.database)

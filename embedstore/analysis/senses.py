@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedstore.analysis.contexts import Passage, find_word, passages_at
+from embedstore.analysis.usage import corpus_vectors_at
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
@@ -53,7 +54,7 @@ def senses(
     if count is not None:
         check_range("count", count, 1, 50)
     with store.database.read() as connection:
-        word_vectors = store.cache.vectors_at(connection, set_name(vectors))
+        word_vectors = corpus_vectors_at(store, connection, set_name(vectors))
         found = find_word(connection, word, store)
         places, windows = _windows(connection, found, word_vectors)
     word, points = found.word, embed_windows(windows, word_vectors, store.database.resources)

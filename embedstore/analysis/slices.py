@@ -99,7 +99,7 @@ def read_slices(
     with store.database.progress.task("Reading"), store.database.read() as connection:
         axes = axes_of(
             connection, require_set(connection, name, store.database.name), store.database.resources
-        )
+        ).without_prior()
         word_vectors = store.cache.vectors_at(connection, name)
         slices, sliced = _choose(connection, by, where, within)
         table = connection.arrow(statement("analysis/sliced_tokens", sliced=sliced))

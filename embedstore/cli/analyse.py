@@ -220,13 +220,15 @@ def senses(
     """Show a word's senses."""
     from embedstore.analysis.atoms import sparse_senses
     from embedstore.analysis.senses import senses
+    from embedstore.analysis.usage import corpus_vectors
 
     check_choice("method", method, ("context", "sparse"))
     if method != "sparse":
         refuse_options(context, "--atoms", reason="without --method sparse")
     with store.database.progress.task("Finding senses"):
         if method == "sparse":
-            found = sparse_senses(store.vectors(vectors), word, count, atoms)
+            store.vectors(vectors).index(word)
+            found = sparse_senses(corpus_vectors(store, vectors), word, count, atoms)
         else:
             found = senses(store, word, count, vectors=vectors)
     if not out.for_people:

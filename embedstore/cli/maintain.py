@@ -77,9 +77,11 @@ def status(
         rows.append((each.name, each.method, each.words, each.dim, when, axes, state))
     if not rows:
         return say("No vectors yet. Run refresh.")
-    return out.rows(
-        ("vectors", "method", "words", "dim", "refreshed", "axes solved", "state"), rows
-    )
+    out.rows(("vectors", "method", "words", "dim", "refreshed", "axes solved", "state"), rows)
+    for each in found.sets:
+        if each.settings.prior:
+            say(f"The prior of {each.name} is {each.settings.prior}.")
+    return None
 
 
 @command("check news.duckdb")

@@ -75,6 +75,19 @@ def packed_strings(offsets: NDArray[np.int64], data: bytes | NDArray[np.uint8]) 
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
+def half_blobs(matrix: NDArray[Any]) -> pa.Array:
+    """Each row as the bytes of little-endian float16."""
+    data = np.ascontiguousarray(matrix, "<f2").view(np.uint8)
+    offsets = np.arange(len(data) + 1) * data.shape[1]
+    return packed_strings(offsets, data.ravel()).view(pa.large_binary())
+
+
+def from_half_blobs(blobs: pa.ChunkedArray, dim: int) -> NDArray[np.float16]:
+    column = whole(blobs)
+    rows = len(column) - column.null_count
+    return np.frombuffer(column.buffers()[2] or b"", "<f2", rows * dim).reshape(rows, dim)
+
+
 def joined(texts: pa.Array) -> str:
     """A column of large strings without nulls, as one."""
     _, bounds, data = texts.buffers()

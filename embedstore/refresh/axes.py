@@ -11,6 +11,7 @@ from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.resources import Resources
 from embedstore.refresh.methods.cells import Contexts
+from embedstore.refresh.prior.blend import Blend
 from embedstore.refresh.spelling import Spelling, fit_spelling
 from embedstore.settings import RefreshSettings
 from embedstore.storage import axes as stored
@@ -40,11 +41,21 @@ class Axes:
     spelling: Spelling | None = None
     rotation: Floats | None = None
     """Applied last, to lie near the set's earlier vectors."""
+    blend: Blend | None = None
 
     def for_part_of_corpus(self, totals: NDArray[Any], every_total: NDArray[Any]) -> "Axes":
         """For measuring usage: against that part's own n(c), and by contexts alone."""
         contexts = Contexts.of(totals, every_total, self.settings.smoothing)
         return replace(self, contexts=contexts, refits=False, spelling=None)
+
+    def without_prior(self) -> "Axes":
+        """These give the cosines of the corpus alone, turned to lie near the set's vectors."""
+        if self.blend is None:
+            return self
+        rotation = self.blend.rotation()
+        if self.rotation is not None:
+            rotation = rotation @ self.rotation
+        return replace(self, blend=None, rotation=rotation)
 
 
 def rounded(matrix: Floats) -> Floats:
@@ -67,6 +78,7 @@ def save_axes(connection: Connection, name: str, axes: Axes, state: AxesState) -
         usage=spelling.usage if spelling else nothing.astype(np.float16),
         affixes=spelling.affixes if spelling else np.empty(0, np.uint64),
         affix_vectors=spelling.affix_vectors if spelling else nothing,
+        blend=vars(axes.blend) if axes.blend else {},
     )
     stored.replace_axes(connection, name, record, vars(state))
     _remember(state, axes)
@@ -85,7 +97,8 @@ def load_axes(
         )
     contexts = Contexts(found.context_totals, found.total, found.smoothed_total)
     linear = settings, found.words, contexts, found.basis, found.offsets, found.scales
-    axes = Axes(*linear, settings.method == "soft-pmi", spelling, found.rotation)
+    blend = Blend(**found.blend) if found.blend else None
+    axes = Axes(*linear, settings.method == "soft-pmi", spelling, found.rotation, blend)
     _remember(state, axes)
     return axes
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from embedstore.errors import NoVectorsError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.products import combine
-from embedstore.numeric.resources import slices
+from embedstore.numeric.resources import Resources, slices
 from embedstore.numeric.spool import Spool
 from embedstore.numeric.top_k import top_k
 from embedstore.refresh.align import ANCHORS, MOST_MOVED, orient
@@ -20,7 +21,9 @@ from embedstore.refresh.axes import Axes
 from embedstore.refresh.corpus import Corpus, kept_words, read_contexts, read_corpus
 from embedstore.refresh.memory import require_memory
 from embedstore.refresh.methods import documents, glove, polish, word2vec
-from embedstore.refresh.project import finished, project
+from embedstore.refresh.prior.blend import fit_blend, prior_weights
+from embedstore.refresh.prior.taking import Pretrained, Prior, read_prior
+from embedstore.refresh.project import project, with_spelling
 from embedstore.refresh.rows import BLOCK_WORDS, RowReader
 from embedstore.refresh.solve import solve
 from embedstore.refresh.stale import Stale
@@ -57,6 +60,7 @@ class Computed:
     """New ones, if they were solved."""
     singular_values: list[float] = field(default_factory=list)
     notices: tuple[str, ...] = ()
+    pretrained: Pretrained | None = None
 
 
 Computation = Callable[[], Computed]
@@ -64,17 +68,25 @@ Computation = Callable[[], Computed]
 
 
 def read_for_update(
-    database: Database, connection: Connection, stack: ExitStack, axes: Axes, stale: Stale
+    database: Database,
+    connection: Connection,
+    stack: ExitStack,
+    axes: Axes,
+    stale: Stale,
+    prior: Prior | None,
 ) -> Computation:
     """`stack` is to close the scratch files."""
     ids = counts.word_ids(connection, arrays.strings(axes.words))
     reader = RowReader(stale.words, ids, 0, connection.info().settings, database)
     stack.enter_context(closing(reader)).read_few(connection)
+    take_prior = read_prior(connection, prior, stale.words)
 
     def compute() -> Computed:
-        projected = (project(axes, rows, database.resources) for rows in reader.other_blocks())
+        pretrained = take_prior()
+        projected = _projected(axes, reader, pretrained, database.resources)
         blocks = _spooled(database, stack, projected, len(stale.words))
-        return Computed(stale.words, blocks, len(axes.scales), _most_changed(stale.words))
+        moved = _most_changed(stale.words)
+        return Computed(stale.words, blocks, len(axes.scales), moved, pretrained=pretrained)
 
     return compute
 
@@ -85,6 +97,7 @@ def read_for_solve(
     stack: ExitStack,
     settings: RefreshSettings,
     old: VectorSet | None,
+    prior: Prior | None,
 ) -> Computation:
     """The new vectors will be aligned to those of the `old` set."""
     resources, counting = database.resources, connection.info().settings
@@ -93,34 +106,51 @@ def read_for_solve(
     contexts = read_contexts(connection, words[: settings.basis_words], settings.smoothing)
     _require_words(len(words), contexts.total, settings)
     anchors = _anchors(connection, old, settings)
+    take_prior = read_prior(connection, prior, words)
     if not settings.is_incremental:
         corpus = read_corpus(database, connection, words, settings.method in NEED_DOCUMENTS)
-        return lambda: _fit_whole(database, stack, corpus, words, settings, anchors)
+        return lambda: _fit_whole(database, stack, corpus, words, settings, anchors, take_prior())
     ids = arrays.to_numpy(words["word_id"])[: settings.basis_words]
     reader = stack.enter_context(closing(RowReader(words, ids, len(ids), counting, database)))
     reader.read_all(connection)
 
     def compute() -> Computed:
+        pretrained = take_prior()
         block = reader.leading_block()
         solution = solve(block, contexts, settings, counting, resources, database.progress)
         block = replace(block, cells=None)
         resources.give_back()
-        leading = finished(solution.axes, block, solution.usage, resources)
+        axes = solution.axes
+        leading = with_spelling(axes, block, solution.usage, resources)
+        if pretrained:
+            weights = prior_weights(block.counts, settings.prior_weight)
+            blend, leading = fit_blend(leading, pretrained.of(block.words), weights, resources)
+            axes = replace(axes, blend=blend)
         orientation = orient(block.words, leading, anchors, resources)
-        axes = replace(solution.axes, rotation=orientation.rotation)
-
-        def projected() -> Iterator[Floats]:
-            yield combine(leading, orientation.rotation, resources)
-            for rows in reader.other_blocks():
-                yield project(axes, rows, resources)
-
-        blocks = _spooled(database, stack, projected(), len(words))
+        axes = replace(axes, rotation=orientation.rotation)
+        leading = combine(leading, orientation.rotation, resources)
+        projected = chain([leading], _projected(axes, reader, pretrained, resources))
+        blocks = _spooled(database, stack, projected, len(words))
         values = solution.singular_values.tolist()
         return Computed(
-            words, blocks, len(values), orientation.moved, axes, values, orientation.notices
+            words,
+            blocks,
+            len(values),
+            orientation.moved,
+            axes,
+            values,
+            orientation.notices,
+            pretrained,
         )
 
     return compute
+
+
+def _projected(
+    axes: Axes, reader: RowReader, pretrained: Pretrained | None, resources: Resources
+) -> Iterator[Floats]:
+    for rows in reader.other_blocks():
+        yield project(axes, rows, resources, pretrained.of(rows.words) if pretrained else None)
 
 
 def _fit_whole(
@@ -130,10 +160,15 @@ def _fit_whole(
     words: pa.Table,
     settings: RefreshSettings,
     anchors: StoredVectors | str | None,
+    pretrained: Pretrained | None,
 ) -> Computed:
     vectors, values = _WHOLE_METHODS[settings.method](corpus, settings)
     norms = arrays.row_norms(vectors)
     vectors[~np.isfinite(norms) | (norms == 0)] = 0  # a length can overflow, or underflow
+    if pretrained:
+        weights = prior_weights(corpus.rows.counts, settings.prior_weight)
+        theirs = pretrained.of(corpus.rows.words)
+        _, vectors = fit_blend(vectors, theirs, weights, database.resources)
     orientation = orient(corpus.rows.words, vectors, anchors, database.resources)
     parts = slices(len(vectors), BLOCK_WORDS)
     rotated = (combine(vectors[part], orientation.rotation, database.resources) for part in parts)
@@ -146,6 +181,7 @@ def _fit_whole(
         None,
         list(map(float, values)),
         orientation.notices,
+        pretrained,
     )
 
 

@@ -53,4 +53,7 @@ def _needed(connection: Connection, settings: RefreshSettings, min_count: int, p
     if not settings.is_incremental:
         copies = 3.5 if settings.method in NEED_DOCUMENTS else 9
         using += cells * 24 + copies * words * settings.dim * 4
+    if settings.prior:  # which is taken to be as wide as the set, and is held at half precision
+        blended = basis if settings.is_incremental else words * settings.dim * 4
+        using += words * settings.dim * 8 + 4 * blended
     return float(PROGRAM_BYTES + max(building, using))

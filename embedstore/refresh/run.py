@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from embedstore.errors import NoVectorsError
 from embedstore.settings import RefreshSettings
@@ -17,6 +17,9 @@ from embedstore.storage.vector_sets import (
     require_free_tables,
     vector_sets,
 )
+
+if TYPE_CHECKING:
+    from embedstore.refresh.prior.taking import Prior
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,23 @@ def refresh(
     database: Database, name: str, full: bool = False, reset_axes: bool = False, **options: Any
 ) -> RefreshReport:
     clock = time.perf_counter()
+    given = RefreshSettings().changed(prior=options.get("prior")).prior
+    if given:
+        from embedstore.refresh.prior.sources import locate
+
+        options["prior"] = locate(given, database)
     with ExitStack() as stack:
         with database.progress.task("Reading counts"), database.read() as connection:
             started, info = datetime.now(UTC).replace(tzinfo=None), connection.info()
             old = vector_sets(connection).get(name)
             settings = (old.settings if old else RefreshSettings()).changed(**options)
+            prior = _prior(database, connection, name, settings, bool(given))
             reason = _forced(connection, old, full or reset_axes)
+            if prior and prior.stored is None:
+                reason = reason or "the prior is new or has changed"
             if old and not reason and (old.revision, old.settings) == (info.revision, settings):
-                return RefreshReport(name, "unchanged", old.words, old.dim, settings.method, 0.0)
+                sizes, notices = (old.words, old.dim), prior.notices() if prior else ()
+                return RefreshReport(name, "unchanged", *sizes, settings.method, 0.0, notices)
 
             from embedstore.refresh import compute, save
             from embedstore.refresh.axes import load_axes
@@ -66,10 +78,14 @@ def refresh(
                 reason = "little has changed" if stale else "the new text does not fit the axes"
             if axes and stale:
                 saved_axes = load_axes(connection, name, axes, settings)
-                work = compute.read_for_update(database, connection, stack, saved_axes, stale)
+                work = compute.read_for_update(
+                    database, connection, stack, saved_axes, stale, prior
+                )
             else:
                 aligned_to = None if reset_axes else old
-                work = compute.read_for_solve(database, connection, stack, settings, aligned_to)
+                work = compute.read_for_solve(
+                    database, connection, stack, settings, aligned_to, prior
+                )
             corpus = size["documents"], counts.tokens(connection), counts.sizes(connection)
             record = save.Record(name, settings, old, info, started, *corpus)
         with database.resources.blas(1):
@@ -89,6 +105,16 @@ def refresh(
         reason or "",
         saved.written,
     )
+
+
+def _prior(
+    database: Database, connection: Connection, name: str, settings: RefreshSettings, is_named: bool
+) -> "Prior | None":
+    if settings.prior is None:
+        return None
+    from embedstore.refresh.prior.taking import find_prior
+
+    return find_prior(database, connection, name, settings.prior, is_named)
 
 
 def _forced(connection: Connection, old: VectorSet | None, is_asked: bool) -> str | None:

@@ -15,7 +15,7 @@ from embedstore.refresh.compute import Computed
 from embedstore.refresh.stale import Stale
 from embedstore.refresh.svd import too_small
 from embedstore.settings import RefreshSettings
-from embedstore.storage import counts
+from embedstore.storage import counts, priors
 from embedstore.storage import vector_sets as sets
 from embedstore.storage import vector_tables as tables
 from embedstore.storage.connection import Connection, Info
@@ -79,6 +79,10 @@ def _write(
     sets.require_free_tables(connection, name, latest, record.settings)
     if stale is None:
         _write_axes(connection, record, computed)
+    if pretrained := computed.pretrained:
+        priors.save_taken(connection, name, pretrained.stored, pretrained.taken)
+    else:
+        sets.drop_prior(connection, name)
     written, unreached = _write_vectors(connection, record, computed, stale)
     if connection.info().revision != info.revision:  # what was erased must not come back
         sets.erase_lost_words(connection, name)
@@ -152,7 +156,7 @@ def _record(connection: Connection, record: Record, computed: Computed) -> int:
 def _notices(
     settings: RefreshSettings, computed: Computed, unreached: list[str]
 ) -> tuple[str, ...]:
-    notices = []
+    notices = list(computed.pretrained.notices if computed.pretrained else ())
     if unreached:
         names = ", ".join(unreached[:3])
         notices.append(

@@ -1,5 +1,7 @@
 """The settings that a set of vectors is computed with, and remembers."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -49,6 +51,15 @@ class RefreshSettings(Settings):
     documents: bool = option(
         False, "Keep a table of document vectors.", flags="--documents/--no-documents"
     )
+    prior: str | None = option(
+        None,
+        "Blend in pretrained vectors: a file, a store, or an ONNX model's folder or Hugging Face "
+        "name. none stops that.",
+        "NAME_OR_PATH",
+    )
+    prior_weight: float | None = option(
+        None, "The prior's share, from 0 to 1. auto, at first, gives rare words more.", kind=str
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,6 +73,7 @@ class RefreshSettings(Settings):
         check_number("subwords", self.subwords or 0, 0, 100)
         check_number("shift", self.shift, 0.01, 1000)
         check_number("smoothing", self.smoothing, 0, 1)
+        check_number("prior_weight", self.prior_weight or 0, 0, 1)
 
     def changed(self, **options: Any) -> Self:
         """Apply a user's options. Another method forgets those of the old one."""
@@ -78,7 +90,20 @@ class RefreshSettings(Settings):
             for name in ("solver", "basis_words"):
                 if given.get(name, getattr(self, name)) != getattr(self, name):
                     raise UsageError(f"{name} is a setting of an SVD, and {method} has none.")
-        return replace(self, **given)
+        return replace(self, **given | self._prior_options(given))
+
+    def _prior_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        prior, weight = given.get("prior", self.prior), given.get("prior_weight", self.prior_weight)
+        if prior is None or prior == "none":
+            if "prior_weight" in given:
+                raise UsageError("--prior-weight has no effect without a --prior.")
+            return {"prior": None, "prior_weight": None}
+        if not isinstance(prior, str | os.PathLike) or prior == "":
+            raise UsageError(f"prior must be a path or a model's name, not {prior!r:.40}.")
+        if isinstance(weight, str):
+            with suppress(ValueError):
+                weight = None if weight == "auto" else float(weight)
+        return {"prior": os.fspath(prior), "prior_weight": weight}
 
     @property
     def is_incremental(self) -> bool:

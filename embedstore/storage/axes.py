@@ -30,6 +30,8 @@ class StoredAxes:
     usage: NDArray[np.float16]
     affixes: NDArray[np.uint64]
     affix_vectors: Floats
+    blend: dict[str, Floats]
+    """Empty without a prior."""
 
 
 def replace_axes(
@@ -42,6 +44,7 @@ def replace_axes(
         "scales": axes.scales,
         "rotation": axes.rotation,
         "mean": axes.mean,
+        **axes.blend,
     }
     lists = {column: _as_list(values) for column, values in small.items()}
     values = {**state, "name": name, "total": axes.total, "smoothed_total": axes.smoothed_total}
@@ -49,15 +52,15 @@ def replace_axes(
         connection.run("storage/axes/insert", values)
     words = {"word": arrays.strings(axes.words), "context_total": axes.context_totals}
     if axes.mean is not None:
-        words["usage"] = _as_blobs(axes.usage)
+        words["usage"] = arrays.half_blobs(axes.usage)
         _insert(
             connection,
             "axis_affixes",
             name,
             affix=axes.affixes,
-            vector=_as_blobs(axes.affix_vectors),
+            vector=arrays.half_blobs(axes.affix_vectors),
         )
-    _insert(connection, "axis_words", name, basis=_as_blobs(axes.basis), **words)
+    _insert(connection, "axis_words", name, basis=arrays.half_blobs(axes.basis), **words)
 
 
 def read_axes(connection: Connection, name: str) -> StoredAxes:
@@ -78,20 +81,29 @@ def read_axes(connection: Connection, name: str) -> StoredAxes:
         numbers("scales"),
         numbers("rotation"),
     )
-    dim = len(scales)
+    dim, blend = len(scales), {}
+    if (prior_mean := numbers("prior_mean")) is not None:
+        blend = {
+            "own_mean": numbers("own_mean"),
+            "prior_mean": prior_mean,
+            "whitening": numbers("whitening").reshape(len(prior_mean), -1),
+            "guess": numbers("guess").reshape(dim, -1),
+            "reduction": numbers("reduction").reshape(-1, dim),
+        }
     return StoredAxes(
         words["word"].to_pylist(),
         arrays.to_numpy(words["context_total"]),
         row["total"][0].as_py(),
         row["smoothed_total"][0].as_py(),
-        _as_matrix(words["basis"], dim).astype(np.float32),
+        arrays.from_half_blobs(words["basis"], dim).astype(np.float32),
         numbers("offsets"),
         scales,
         None if rotation is None else rotation.reshape(dim, dim),
         numbers("mean"),
-        _as_matrix(words["usage"], dim),
+        arrays.from_half_blobs(words["usage"], dim),
         arrays.to_numpy(affixes["affix"]),
-        _as_matrix(affixes["vector"], dim).astype(np.float32),
+        arrays.from_half_blobs(affixes["vector"], dim).astype(np.float32),
+        blend,
     )
 
 
@@ -109,15 +121,3 @@ def _as_list(values: Floats | None) -> pa.Array:
     return arrays.lists(
         np.array([0, values.size]), arrays.to_arrow(values.astype(np.float32).ravel())
     )
-
-
-def _as_blobs(matrix: NDArray[Any]) -> pa.Array:
-    data = np.ascontiguousarray(matrix, "<f2").view(np.uint8)
-    offsets = np.arange(len(data) + 1) * data.shape[1]
-    return arrays.packed_strings(offsets, data.ravel()).view(pa.large_binary())
-
-
-def _as_matrix(blobs: pa.ChunkedArray, dim: int) -> NDArray[np.float16]:
-    column = arrays.whole(blobs)
-    rows = len(column) - column.null_count
-    return np.frombuffer(column.buffers()[2] or b"", "<f2", rows * dim).reshape(rows, dim)

@@ -74,6 +74,7 @@ def drop_set(connection: Connection, chosen: VectorSet) -> None:
     if chosen.settings.documents:
         drop_document_vectors(connection, chosen.name)
     drop_axes(connection, chosen.name)
+    drop_prior(connection, chosen.name)
     connection.run(
         "storage/vector_sets/drop", {"name": chosen.name}, table=vector_table(chosen.name)
     )
@@ -85,6 +86,11 @@ def drop_document_vectors(connection: Connection, name: str) -> None:
 
 def drop_axes(connection: Connection, name: str) -> None:
     for table in ("axes", "axis_words", "axis_affixes"):
+        connection.execute(f"DELETE FROM _store.{table} WHERE name = ?", [name])
+
+
+def drop_prior(connection: Connection, name: str) -> None:
+    for table in ("priors", "prior_words"):
         connection.execute(f"DELETE FROM _store.{table} WHERE name = ?", [name])
 
 

@@ -12,7 +12,7 @@ from embedstore.numeric.products import SparseRows, best_rotation, combine, inne
 from embedstore.numeric.sparse import with_values
 from embedstore.refresh.corpus import Corpus
 from embedstore.refresh.methods.cells import weighed
-from embedstore.refresh.project import by_contexts, finished
+from embedstore.refresh.project import by_contexts, with_spelling
 from embedstore.refresh.refit import strong_pairs
 from embedstore.refresh.rows import Rows
 from embedstore.refresh.solve import SOFT_PMI_LENGTHS, solve
@@ -45,7 +45,7 @@ def fit(corpus: Corpus, settings: RefreshSettings) -> tuple[Floats, Any]:
         arrays.unit_rows(vectors, out=vectors)
     if weight := settings.subword_weight(corpus.settings.items):
         axes = replace(axes, spelling=fit_spelling(weight, axes.words, vectors[:size], resources))
-    return finished(axes, rows, vectors, resources), solution.singular_values
+    return with_spelling(axes, rows, vectors, resources), solution.singular_values
 
 
 def _polish(basis: Floats, singular_values: Any, rows: Rows, corpus: Corpus) -> Floats:

@@ -5,6 +5,7 @@ SELECT word FROM (
     UNION SELECT word FROM _store.vector_words WHERE name = $name
     UNION SELECT word FROM _store.vector_changes WHERE name = $name
     UNION SELECT word FROM _store.axis_words WHERE name = $name
+    UNION SELECT word FROM _store.prior_words WHERE name = $name
 )
 ANTI JOIN _store.all_words USING (word);
 
@@ -12,5 +13,6 @@ DELETE FROM {table} WHERE word IN (FROM gone);
 DELETE FROM _store.vector_words WHERE name = $name AND word IN (FROM gone);
 DELETE FROM _store.vector_changes WHERE name = $name AND word IN (FROM gone);
 DELETE FROM _store.axis_words WHERE name = $name AND word IN (FROM gone);
+DELETE FROM _store.prior_words WHERE name = $name AND word IN (FROM gone);
 UPDATE _store.vector_sets SET stamp = uuid() WHERE name = $name AND EXISTS (FROM gone);
 UPDATE _store.axes SET stamp = uuid() WHERE name = $name AND EXISTS (FROM gone);
