@@ -33,6 +33,7 @@ HOMES = {
     "analysis.atoms": "sparse_senses",
     "analysis.drift": "word_drift drift Drift Drifted WordInSlice",
     "analysis.slices": "Slice",
+    "analysis.synonyms.listing": "synonyms Synonym",
     "export.synonyms": "synonym_candidates Synonyms",
     "export.formats": "ExportReport",
     "ingest.report": "AddReport Preview",

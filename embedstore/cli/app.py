@@ -22,6 +22,7 @@ _GROUPS = {
     "build": "Build a store",
     "query": "Ask the vectors",
     "analyse": "Look into a corpus",
+    "synonyms": "Look into a corpus",
     "plot": "Look into a corpus",
     "maintain": "Look after a store",
     "demo": "Try it",

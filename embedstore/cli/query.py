@@ -241,12 +241,14 @@ def export(
         str | None, Option(help="duckdb: where the tables go. Default: embedstore.")
     ] = None,
     k: Annotated[
-        int | None, Option("-k", min=1, help="duckdb, synonyms: neighbours per word. Default: 10.")
+        int | None, Option("-k", min=1, help="Neighbours per word. duckdb: 10; synonyms: 20.")
     ] = None,
-    min_similarity: Annotated[
-        float | None, Option(help="synonyms: the lowest cosine; 0.7.")
-    ] = None,
+    min_similarity: Annotated[float | None, Option(help="synonyms: the lowest cosine.")] = None,
     min_count: Annotated[int | None, Option(help="synonyms: the lowest count; 20.")] = None,
+    reviewed: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="synonyms: export the rows that it accepts. Can repeat."),
+    ] = None,
     reject: Annotated[
         str | None,
         Option(metavar="FILE", help="synonyms: words, or pairs with a comma, to leave out."),
@@ -258,8 +260,10 @@ def export(
 ) -> None:
     """Write the vectors for other programs."""
     from embedstore import export as formats
+    from embedstore.export.synonyms import ruled_synonyms
 
     given: dict[str, Any] = {"k": k, "min_similarity": min_similarity, "min_count": min_count}
+    given["reviewed"] = reviewed or None
     given["reject"] = None if reject is None else read_lines(reject)
     rules: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if review:
@@ -269,8 +273,7 @@ def export(
         if format not in (None, "synonyms"):
             raise UsageError(f"--review has no effect on {format}: it is for --format synonyms.")
         refuse_options(context, "--schema", reason="with --review: it is for --format duckdb")
-        chosen = formats.prepared(store, vectors, limit, spaces)
-        return out.table(formats.synonym_candidates(chosen, **rules))
+        return out.table(ruled_synonyms(store, vectors, limit, **rules))
     done = formats.export(
         store, path, format, vectors=vectors, limit=limit, spaces=spaces, schema=schema, **rules
     )

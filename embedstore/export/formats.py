@@ -13,7 +13,7 @@ import duckdb
 from embedstore.errors import UsageError
 from embedstore.export import files
 from embedstore.export.failures import writing
-from embedstore.export.synonyms import SYNONYM_RULES, write_synonyms
+from embedstore.export.synonyms import SYNONYM_RULES, exported_pairs, write_synonyms
 from embedstore.export.warehouse import write_tables
 from embedstore.query.vectors import Vectors
 from embedstore.settings.base import check_choice, check_range
@@ -69,8 +69,8 @@ def export(
     """Write a set of vectors, by default in the format that the extension names.
 
     `limit` keeps the most frequent words. `spaces` replaces white space within words. `schema`
-    (embedstore) is for `duckdb`; `k` (10) for that and `synonyms`; the rest for `synonyms`. Other
-    formats refuse them.
+    (embedstore) is for `duckdb`; `k` (neighbours per word) for that and `synonyms`;
+    `reviewed`, `min_similarity`, `min_count` and `reject` for `synonyms`. Others refuse them.
     """
     target = Path(path).expanduser().resolve()
     if (format := format_of(target) if format is None else format) is None:
@@ -78,6 +78,8 @@ def export(
     check_choice("format", format, FORMATS)
     _check_options(format, {"schema": schema, "k": k, **rules})
     schema = "embedstore" if schema is None else schema
+    if k is not None:
+        rules["k"] = k
     k = 10 if k is None else k
     if target.suffix.lower() in COMPRESSIONS:
         raise UsageError(f"Exports are not compressed. Leave {target.suffix} out of the name.")
@@ -97,7 +99,9 @@ def export(
         "parquet": files.write_parquet,
         "numpy": files.write_numpy,
         "projector": files.write_projector,
-        "synonyms": partial(write_synonyms, k=k, rules=rules),
+        "synonyms": lambda _, path: write_synonyms(
+            exported_pairs(store, vectors, limit, **rules), spaces, path
+        ),
     }
     with (
         writing(path),

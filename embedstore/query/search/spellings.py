@@ -24,15 +24,15 @@ class Spellings:
     """A list of words, as code points."""
 
     def __init__(self, words: pa.Array) -> None:
-        self._offsets = arrays.offsets_of(arrays.to_numpy(pc.utf8_length(words)))
-        self._letters = np.frombuffer(arrays.joined(words).encode("utf-32-le"), np.uint32)
-        self._keys = _start_keys(self._letters, self._offsets)
+        self.offsets = arrays.offsets_of(arrays.to_numpy(pc.utf8_length(words)))
+        self.letters = np.frombuffer(arrays.joined(words).encode("utf-32-le"), np.uint32)
+        self._keys = _start_keys(self.letters, self.offsets)
 
     def alike(self, others: "Spellings") -> tuple[Longs, Longs, NDArray[np.bool_]]:
         """Pairs of one of the others and one of ours that are forms of a word, or the same."""
         order, starts = self._buckets
         found = _forms(
-            self._letters, self._offsets, order, starts, others._letters, others._offsets,
+            self.letters, self.offsets, order, starts, others.letters, others.offsets,
             others._keys, FORM_START, FORM_SHARE, FORM_ENDING,
         )  # fmt: skip
         return found[:, 0], found[:, 1], found[:, 2] > 0
@@ -45,10 +45,8 @@ class Spellings:
         close = np.flatnonzero(
             np.bitwise_count(self._letter_sets ^ given._letter_sets) <= 2 * allowed
         )
-        close = close[
-            np.abs(self._offsets[close + 1] - self._offsets[close] - len(word)) <= allowed
-        ]
-        edits = _edit_distances(self._letters, self._offsets, close, given._letters)
+        close = close[np.abs(self.offsets[close + 1] - self.offsets[close] - len(word)) <= allowed]
+        edits = _edit_distances(self.letters, self.offsets, close, given.letters)
         return close[edits == edits.min(initial=allowed)]  # type: ignore[no-any-return]
 
     @cached_property
@@ -58,7 +56,7 @@ class Spellings:
 
     @cached_property
     def _letter_sets(self) -> NDArray[Any]:
-        return np.bitwise_or.reduceat(np.uint32(1) << (self._letters % 32), self._offsets[:-1])
+        return np.bitwise_or.reduceat(np.uint32(1) << (self.letters % 32), self.offsets[:-1])
 
 
 @kernel
