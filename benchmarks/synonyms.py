@@ -194,9 +194,7 @@ def _network(search, parts):
     low, high = np.quantile(inputs, [0.0002, 0.9998], axis=0)
     inputs = np.clip(inputs, low, high)
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0)
-    network = MLPClassifier(
-        (16,), batch_size=512, alpha=0.003, tol=2e-5, max_iter=400, random_state=0
-    )
+    network = MLPClassifier((16,), batch_size=512, alpha=0.03, random_state=0)
     network.fit((inputs - mean) / scale, labels)
     show(search, len(labels), "pairs, true:", int(labels.sum()), "loss", network.loss_)
     weights = network.coefs_[0] / scale[:, None]

@@ -84,9 +84,21 @@ def test_vectors_tag_words_that_one_hot_never_saw(topics):
         > 0.9
         > scores["softmax, one-hot"]
     )
+    assert scores["hidden layer, trained vectors"] > 0.9
     assert entity_f1(
         ["I-A", "I-A", "O", "B-B", "B-B"], ["I-A", "O", "O", "B-B", "B-B"], np.arange(5)
     ) == pytest.approx(2 / 3)
+
+
+def test_trained_vectors_learn_words_that_the_store_lacks(topics):
+    rng = random.Random(0)
+    tokens = [f"name{n} I-PER" for n in range(5)] + [f"other{n} O" for n in range(10)]
+    sentences = ("\n".join(rng.sample(tokens, 6)) for _ in range(600))
+    Path("tags.conll").write_text("\n\n".join(["moon O\nbread I-LOC", *sentences]))
+    scores = {
+        each.section: each.value for each in evaluate(topics, conll=["tags.conll"])["default"]
+    }
+    assert scores["hidden layer, trained vectors"] > 0.9 > 0.1 > scores["hidden layer, vectors"]
 
 
 def test_compare(topics):

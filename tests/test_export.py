@@ -4,11 +4,11 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from support import TOPICS, cli, cli_json, run, small_disk
+from support import TOPICS, cli, run, small_disk
 
 from embedstore import Store
 from embedstore.errors import UsageError
-from embedstore.export import export
+from embedstore.export import export, synonym_candidates
 
 
 def from_gensim(path, **options):
@@ -78,7 +78,6 @@ def test_spaces_at_the_ends_of_a_word_are_replaced_too():
     [
         ("glove", {"spaces": ""}, "' ' would be empty"),
         ("projector", {}, "cannot carry the word ' '"),
-        ("synonyms", {"min_similarity": -1, "min_count": 1}, "cannot carry the word ' '"),
     ],
 )
 def test_a_word_is_never_written_blank(format, options, message):
@@ -125,18 +124,20 @@ def test_tables_in_a_users_database(topics):
         np.testing.assert_array_equal(vector, topics["moon"])
 
 
-def test_synonyms_are_mutual_and_can_be_rejected(topics, odd):
-    options = ["export", topics.path, "syn.txt", "--format", "synonyms", "-k", 3]
-    pairs = [(row["word"], row["synonym"]) for row in cli_json(*options, "--review")]
-    assert not Path("syn.txt").exists()
+def test_synonym_candidates_are_mutual_and_can_be_rejected(topics):
+    pairs = [(row.word, row.synonym) for row in synonym_candidates(topics.vectors(), 3)]
     for a, b in pairs:
         assert a in dict(topics.neighbors(b, 3)) and b in dict(topics.neighbors(a, 3))
-    Path("no.txt").write_text(f"{pairs[0][1]}, {pairs[0][0]}\n" + "\n".join(TOPICS["food"]))
-    cli(*options, "--reject", "no.txt")
-    expected = [f"{a}, {b}" for a, b in pairs[1:] if a not in TOPICS["food"]]
-    assert Path("syn.txt").read_text().splitlines() == expected != []
-    export(odd, "odd.txt", "synonyms", min_similarity=-1, min_count=1)
-    assert r"c\,d" in Path("odd.txt").read_text() and r"\=>x" in Path("odd.txt").read_text()
+    reject = [f"{pairs[0][1]}, {pairs[0][0]}", *TOPICS["food"]]
+    left = synonym_candidates(topics.vectors(), 3, reject=reject)
+    expected = [(a, b) for a, b in pairs[1:] if a not in TOPICS["food"]]
+    assert [(row.word, row.synonym) for row in left] == expected != []
+
+
+def test_synonyms_escape_what_solr_would_parse(odd):
+    Path("review.csv").write_text('word,synonym,accept\n"c,d",\'=>x,y\n')
+    export(odd, "odd.txt", "synonyms", reviewed="review.csv")
+    assert Path("odd.txt").read_text() == "c\\,d, \\=>x\n"
 
 
 def test_an_export_spares_users_tables_and_refuses_mixed_signals(topics):

@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
+from embedstore.analysis.tuning import TuningClassifier
 from embedstore.analysis.wordtests import PathLike, Score
 from embedstore.errors import InputError
 from embedstore.query.vectors import Vectors
@@ -38,35 +39,30 @@ def tag_entities(vectors: Vectors, path: PathLike) -> list[Score]:
     truth = np.array(tags)[places]
     if len(set(truth[:cut])) < 2:
         raise InputError(f"{path} has too few tagged entities to learn from.")
-    rows = vectors.rows(words)
-    dense = np.where(rows[:, None] >= 0, vectors.units[rows], 0) * np.float32(
+    spelled, ids = np.unique(Tokenizer(vectors.settings).normalize(words), return_inverse=True)
+    rows, width = vectors.rows(spelled.tolist()), windows.shape[1]
+    table = np.where(rows[:, None] >= 0, vectors.units[rows], 0) * np.float32(
         np.sqrt(vectors.dim) / 5
     )
-    _, ids = np.unique(Tokenizer(vectors.settings).normalize(words), return_inverse=True)
-    columns = (
-        (ids[windows] * windows.shape[1] + np.arange(windows.shape[1])).ravel().astype(np.int32)
-    )
-    pointers = np.arange(0, len(columns) + 1, windows.shape[1], dtype=np.int32)
-    features = {
-        "vectors": dense[windows].reshape(len(places), -1),
-        "one-hot": csr_array((np.ones(len(columns), np.float32), columns, pointers)),
+    dense = table[ids[windows]].reshape(len(places), -1)
+    columns = (ids[windows] * width + np.arange(width)).ravel().astype(np.int32)
+    pointers = np.arange(0, len(columns) + 1, width, dtype=np.int32)
+    one_hot = csr_array((np.ones(len(columns), np.float32), columns, pointers))
+    network = MLPClassifier((_HIDDEN,), max_iter=_EPOCHS, learning_rate_init=0.003, random_state=0)
+    classifiers: dict[str, tuple[Any, Any]] = {
+        "softmax, vectors": (LogisticRegression(max_iter=300), dense),
+        "hidden layer, vectors": (network, dense),
+        "hidden layer, trained vectors": (TuningClassifier(table, _HIDDEN, _EPOCHS), ids[windows]),
+        "softmax, one-hot": (LogisticRegression(C=30, max_iter=300), one_hot),
+        "hidden layer, one-hot": (network, one_hot),
     }
     scores = []
-    for name, matrix in features.items():
-        models: dict[str, Any] = {
-            "softmax": LogisticRegression(C=1 if name == "vectors" else 30, max_iter=300),
-            "hidden layer": MLPClassifier(
-                (_HIDDEN,), max_iter=_EPOCHS, learning_rate_init=0.003, random_state=0
-            ),
-        }
-        for kind, model in models.items():
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                predicted = model.fit(matrix[:cut], truth[:cut]).predict(matrix[cut:])
-            value = entity_f1(truth[cut:], predicted, places[cut:])
-            covered = int((rows[places] >= 0).sum()) if name == "vectors" else len(places)
-            scores.append(
-                Score(Path(path).name, f"{kind}, {name}", "entity f1", value, covered, len(places))
-            )
+    for name, (model, inputs) in classifiers.items():
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            predicted = model.fit(inputs[:cut], truth[:cut]).predict(inputs[cut:])
+        value = entity_f1(truth[cut:], predicted, places[cut:])
+        covered = len(places) if inputs is one_hot else int((rows[ids[places]] >= 0).sum())
+        scores.append(Score(Path(path).name, name, "entity f1", value, covered, len(places)))
     return scores
 
 

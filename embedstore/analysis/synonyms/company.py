@@ -53,7 +53,8 @@ class Company:
         shares, sizes = self.shares, np.diff(self.shares.indptr)
         others = np.maximum(shares.data - np.repeat(1 / self.totals, sizes), 0)
         gains = shares.data * np.log1p(others / self.background[shares.indices])
-        return np.asarray(sparse.csr_array((gains, shares.indices, shares.indptr)).sum(axis=1))
+        cells = sparse.csr_array((gains, shares.indices, shares.indptr), shape=shares.shape)
+        return np.asarray(cells.sum(axis=1))
 
     def fit(self, common: Places, rare: Places) -> Floats:
         """`focus`, for the contexts of a rare word as a common one foretells them.

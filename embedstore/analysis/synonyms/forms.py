@@ -29,7 +29,7 @@ class Forms:
     """For each word, a number that its forms share."""
 
     def has_endings(self, a: str, b: str) -> bool:
-        return _endings(a, b) in self.endings and a[:2] == b[:2]
+        return a[:2] == b[:2] and _endings(a, b) in self.endings
 
 
 def find_forms(vocabulary: Vocabulary) -> Forms:

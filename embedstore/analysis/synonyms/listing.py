@@ -111,8 +111,12 @@ def _verdicts(vocabulary: Vocabulary, candidates: Candidates) -> Verdicts:
         for a, b, score in zip(*listed, strict=True):
             verdicts[min(a, b), max(a, b)] = (kind if score >= _LEAST_SYNONYM else "related"), score
     forms, words = candidates.forms, vocabulary.words
-    # Short words' forms are found only as neighbours.
-    inflections = [(a, b) for a, b in verdicts if forms.has_endings(words[a], words[b])]
+    near = candidates.searches["synonym"]  # short words' forms are found only as neighbours
+    inflections = [
+        (a, b)
+        for a, b in zip(near.a.tolist(), near.b.tolist(), strict=True)
+        if forms.has_endings(words[a], words[b])
+    ]
     inflections += zip(forms.a.tolist(), forms.b.tolist(), strict=True)
     cosines = vocabulary.cosines(*np.array(inflections, np.int64).reshape(-1, 2).T)
     for pair, cosine in zip(inflections, cosines.tolist(), strict=True):
