@@ -38,7 +38,7 @@ def quality(bench):
 
 
 def speed(bench):
-    """A first refresh, and one after the last address is added. Whole commands; medians of 7."""
+    """A first refresh, and one after the last address is added. Whole commands; medians of 15."""
     addresses = _addresses().sort_values("year")
     for prior in ("none", MINILM):
         store = Store.create(bench.fresh(prior[:4]))
@@ -46,7 +46,7 @@ def speed(bench):
         show(f"first, {prior}", embedstore("refresh", store.path, "--prior", prior))
         store.add(addresses[-1:], id="fileid")
     later = {"none": [], MINILM[:4]: []}
-    for name in list(later) * 7:
+    for name in list(later) * 15:
         copy = shutil.copy(bench.work / f"{name}.duckdb", bench.fresh())
         later[name].append(embedstore("refresh", copy).seconds)
     show("later, without and with", *map(np.median, later.values()))

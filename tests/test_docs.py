@@ -112,3 +112,9 @@ def test_the_gensim_table(addresses):
     assert len(rows) > 10
     for theirs, ours in rows:
         assert same(eval(theirs, names), eval(ours, names)), ours
+
+
+def test_the_synonyms_page(addresses):
+    shutil.copy(addresses, "addresses.duckdb")
+    _, of_words = map(shell, blocks("synonyms.md", "sh")[0].splitlines())
+    assert "railroad,railway," in of_words

@@ -8,6 +8,7 @@ import pytest
 from support import TOPICS, cli, cosines, topic_corpus
 
 from embedstore import InputError, corpus_vectors, senses, word_drift
+from embedstore.refresh import stale
 from embedstore.sklearn import EmbedstoreVectorizer
 
 WORDS = [word for words in TOPICS.values() for word in words]
@@ -102,7 +103,8 @@ def test_a_bad_prior_changes_nothing(topics, data, message):
     np.testing.assert_array_equal(topics[WORDS], before)
 
 
-def test_a_later_refresh_redoes_only_what_changed(topics, prior):
+def test_a_later_refresh_redoes_only_what_changed(topics, prior, monkeypatch):
+    monkeypatch.setattr(stale, "_SMALL_PAIRS", 0)
     topics.refresh(prior=prior, prior_weight=0.9, dim=32)
     before = topics[WORDS]
     assert topics.infer("pulsar").source == "prior"

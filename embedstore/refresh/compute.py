@@ -1,6 +1,7 @@
 """Read under a short lock, and compute under none, what a refresh will save."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -76,10 +77,12 @@ def read_for_update(
     prior: Prior | None,
 ) -> Computation:
     """`stack` is to close the scratch files."""
+    take_prior = read_prior(connection, prior, stale.words)
+    if prior and database.resources.threads > 1:  # a model can load while numba does
+        take_prior = stack.enter_context(ThreadPoolExecutor(1)).submit(take_prior).result
     ids = counts.word_ids(connection, arrays.strings(axes.words))
     reader = RowReader(stale.words, ids, 0, connection.info().settings, database)
     stack.enter_context(closing(reader)).read_few(connection)
-    take_prior = read_prior(connection, prior, stale.words)
 
     def compute() -> Computed:
         pretrained = take_prior()
