@@ -3,14 +3,17 @@
 import gzip
 import re
 from collections import Counter
+from functools import partial
 from itertools import islice
 
 import numpy as np
+import pyarrow as pa
 from scipy.stats import spearmanr
 
 from benchmarks.measure import embedstore, main, records, seconds, show
 from embedstore import Store
-from embedstore.analysis.drift import drift
+from embedstore.analysis.axis import axis_slices
+from embedstore.analysis.drift import drift, word_drift
 from embedstore.analysis.senses import REACH, embed_windows, senses
 
 PAIRS = """banana:engine castle:protein guitar:senate river:algorithm wine:missile painter:voltage
@@ -62,14 +65,12 @@ def scws(bench):
 
     def sense_in(word, context):
         if word not in found:
-            found[word] = np.array([sense.vector for sense in senses(store, word)])
+            found[word] = senses(store, word)
         before, _, after = re.split("</?b>", context.lower(), maxsplit=2)
         around = [*before.split()[-REACH:], *after.split()[:REACH]]
-        likeness = (
-            found[word]
-            @ embed_windows(vectors.rows(around)[None], vectors, store.database.resources)[0]
-        )
-        chosen = np.exp(10 * likeness) @ found[word]
+        window = embed_windows(vectors.rows(around)[None], vectors, store.database.resources)[0]
+        chances = np.exp([10 * sense.centre @ window for sense in found[word]])
+        chosen = chances @ [sense.vector for sense in found[word]]
         return chosen / np.linalg.norm(chosen)
 
     with gzip.open(bench.data / "eval" / "scws.txt.gz", "rt") as file:
@@ -98,10 +99,57 @@ def planted_drift(bench):
         article["half"] = int(half)
         if half:
             article["text"] = PLANTED.sub(lambda match: swap[match[0].lower()], article["text"])
-    found = drift(_store_of(bench, articles), "half")
+    store = _store_of(bench, articles)
+    show(
+        "highest p of the planted words", max(word_drift(store, w, "half")[1].p_value for w in swap)
+    )
+    found = drift(store, "half")
     show("planted words in the top 30", len({each.word for each in found.words} & set(swap)))
     found = drift(bench.wiki(), "hash(id) % 2")
     show("changed between random halves", found.changed, "of", found.tested)
+
+
+def calibration(bench):
+    """Each word gets halves of its own."""
+    store, rng = bench.wiki(), np.random.default_rng(0)
+    vectors = store.vectors()
+    for low, high in ((50, 100), (100, 1000), (1000, 10**9)):
+        rows = np.flatnonzero((vectors.counts >= low) & (vectors.counts < high))
+        found = []
+        for row in rng.permutation(rows):
+            _, half = word_drift(store, vectors.words[row], f"hash(id, {row}) % 2", shuffles=199)
+            found += [half.p_value] * (half.p_value is not None)
+            if len(found) == 150:
+                break
+        show(f"counts from {low}, share under .05", np.mean(np.array(found) < 0.05))
+
+
+def coverage(bench):
+    store, scale = bench.wiki(), (["war", "army", "battle"], ["peace", "trade", "art"])
+    for word in ("germany", "king", "science", "bridge"):
+        [whole] = axis_slices(store, *scale, word, by="true")
+        tenths = [
+            row
+            for n in range(10)
+            for row in axis_slices(store, *scale, word, by=f"hash(id, {n}) % 10")
+        ]
+        show(word, np.mean([row.low <= whole.score <= row.high for row in tenths]))
+
+
+def short_documents(bench):
+    """Two million of wiki-17m's stretches of eight words, with years."""
+    store = Store(bench.work / "short.duckdb", missing_ok=True)
+    if not store.path.exists():
+        words = " ".join(each["text"] for each in records(bench.wiki_17m)).split()
+        texts = [" ".join(words[at : at + 8]) for at in range(0, 16_000_000, 8)]
+        store.add(pa.table({"text": texts, "year": 2005 + np.arange(len(texts)) // 100_000}))
+    store.refresh()
+    for word in ("bank", "the"):
+        runs = [
+            embedstore("drift", store.path, word, "--by", "year", "--step", 5) for _ in range(5)
+        ]
+        show(f"{word}, command", np.median([run.seconds for run in runs]))
+        show(f"{word}, Python", seconds(partial(word_drift, store, word, "year", step=5), 3))
 
 
 def speed(bench):
@@ -117,6 +165,7 @@ def speed(bench):
         "drift --by hash(id)%2",
     ):
         show(line, embedstore(line.split()[0], store.path, *line.split()[1:]))
+    show("drift bank, Python", seconds(lambda: word_drift(store, "bank", "hash(id) % 2"), 3))
     client = TestClient(create_app(store, token=False), base_url="http://localhost")
     for view in ("word", "passages", "senses"):
         words = iter(["planet", "bank", "city", "quasar", "war", "guitar", "river"])
@@ -127,4 +176,6 @@ def speed(bench):
 
 
 if __name__ == "__main__":
-    main(__doc__, planted_senses, scws, planted_drift, speed)
+    main(
+        __doc__, planted_senses, scws, planted_drift, calibration, coverage, short_documents, speed
+    )

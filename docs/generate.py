@@ -19,7 +19,7 @@ _PUBLIC = {
     **HOMES,
     "sklearn": "EmbedstoreVectorizer",
     "export": "export",
-    "plots": "neighbors pairs heatmap spectrum trajectory learning_curves save",
+    "plots": "neighbors pairs heatmap spectrum trajectory movement rate axis learning_curves save",
 }
 _CLI_START = """# Commands
 

@@ -32,6 +32,8 @@ HOMES = {
     "analysis.usage": "corpus_vectors",
     "analysis.atoms": "sparse_senses",
     "analysis.drift": "word_drift drift Drift Drifted WordInSlice",
+    "analysis.axis": "axis axis_documents axis_slices association WordScore DocumentScore "
+    "SliceScore Association",
     "analysis.slices": "Slice",
     "analysis.synonyms.listing": "synonyms Synonym",
     "export.synonyms": "synonym_candidates Synonyms",

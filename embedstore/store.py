@@ -200,6 +200,13 @@ class Store:
         """The set's current vectors, which do not change with the store."""
         return self.cache.vectors(set_name(name))
 
+    def labels(self, items: Iterable[object]) -> dict[str, str] | None:
+        """Items' names, from your table `labels` in the store; or None if there is none."""
+        from embedstore.query.labels import labels
+
+        with self.database.read() as connection:
+            return labels(connection, items)
+
     def infer(self, word: str, *, vectors: str | None = None) -> "Inferred":
         """A vector for any word: its own, or else an estimate from its contexts and spelling."""
         from embedstore.refresh.infer import Inferred, infer
@@ -248,9 +255,16 @@ class Store:
         where: str | None = None,
         vectors: str | None = None,
     ) -> "Ranking":
-        """Words near `positive` and far from `negative`, by 3CosAdd (`add`) or 3CosMul (`mul`)."""
-        among = self._among(among, where, vectors)
-        return self.vectors(vectors).most_similar(positive, negative, k, among, rule)
+        """Words near `positive` and far from `negative`, by 3CosAdd (`add`) or 3CosMul (`mul`).
+
+        In a basket of items, one without a vector is passed over, with a notice.
+        """
+        from embedstore.query.vectors import as_terms, known_among
+
+        known, positive, negative = self.vectors(vectors), as_terms(positive), as_terms(negative)
+        if known.settings.items and not negative:
+            positive = known_among(known, positive, self.database.progress)
+        return known.most_similar(positive, negative, k, self._among(among, where, vectors), rule)
 
     def analogy(self, a: "Term", b: "Term", c: "Term", k: int = 10, **options: Any) -> "Ranking":
         """`a` is to `b` as `c` is to the result. Takes the options of `most_similar`."""

@@ -11,10 +11,11 @@ from embedstore.analysis.contexts import compare
 from embedstore.analysis.drift import drift, word_drift
 from embedstore.analysis.evaluation import evaluate
 from embedstore.analysis.senses import senses
-from embedstore.analysis.slices import read_slices
+from embedstore.analysis.sliced_counts import read_sliced
+from embedstore.analysis.slices import read_slicing
 from embedstore.analysis.tagging import entity_f1
 from embedstore.analysis.wordtests import read_pairs
-from embedstore.errors import InputError, QueryError
+from embedstore.errors import InputError
 
 WORDS = [word for words in TOPICS.values() for word in words]
 
@@ -122,6 +123,15 @@ def test_senses_are_the_planted_ones(topics):
     assert len(cli_json("senses", topics.path, "moon")) == 1
 
 
+def test_each_sense_has_neighbours_and_a_share_of_each_slice(topics):
+    for sense in senses(topics, "bank", by="topic"):
+        topic = sense.passages[0].metadata["topic"]
+        other = "money" if topic == "river" else "river"
+        assert set(sense.neighbors) <= set(TOPICS[topic])
+        assert topics.similarity(sense.vector, TOPICS[topic][0]) > 0.8
+        assert sense.shares == {topic: 1, other: 0, "food": None, "space": None}
+
+
 def test_sparse_coding_finds_the_two_directions_in_a_sum():
     rng = np.random.default_rng(0)
     directions = rng.standard_normal((12, 40))
@@ -132,21 +142,10 @@ def test_sparse_coding_finds_the_two_directions_in_a_sum():
     assert {word.split("-")[0] for sense in found for word in sense.words} == {"3", "7"}
 
 
-def test_a_word_drifts_and_is_null_where_absent(topics):
-    rows = word_drift(topics, "bank", "topic", k=3)
-    assert [(row.slice.label, row.slice.documents, row.count is None) for row in rows] == [
-        ("food", 100, True),
-        ("money", 100, False),
-        ("river", 100, False),
-        ("space", 100, True),
-    ]
-    assert rows[2].movement > 0.2 and set(rows[2].neighbors) <= set(TOPICS["river"])
-    steady = cli_json(
-        "drift", topics.path, "moon", "--by", "year // 50 * 50", "--where", "topic <> 'food'"
-    )
-    assert steady[1]["movement"] < rows[2].movement / 2
-    with pytest.raises(QueryError, match="decade"):
-        word_drift(topics, "bank", "decade")
+def sliced_by(store, by, within=None):
+    with store.database.read() as connection:
+        slicing = read_slicing(connection, store.database.progress, by, None, None, within)
+        return read_sliced(store, connection, slicing, "default")
 
 
 @pytest.mark.parametrize("baskets", [True, False])
@@ -158,10 +157,10 @@ def test_drift_counts_words_without_a_vector_as_the_store_does(baskets):
     store = Store.create("s.duckdb", items=True, window="document" if baskets else 5)
     store.add(documents, metadata=[{"half": number % 2} for number in range(120)])
     store.refresh(dim=6)
-    sliced = read_slices(store, "half", None, None, None)
+    sliced = sliced_by(store, "half")
     assert set(sliced.vectors.words) == set(WORDS[:12])
-    axes = sliced.axes
-    for half, step in enumerate(word_drift(store, "moon", "half")):
+    axes, row = sliced.axes, sliced.vectors.index("moon")
+    for half in (0, 1):
         unigrams, pairs = plain_counts(documents[half::2], baskets=baskets)
         pmi = plain_pmi(pairs)
         expected = sum(
@@ -170,8 +169,23 @@ def test_drift_counts_words_without_a_vector_as_the_store_does(baskets):
             if ("moon", word) in pmi
         )
         expected = expected @ axes.rotation
-        np.testing.assert_allclose(step.vector, expected / np.linalg.norm(expected), atol=1e-5)
+        [vector], _ = sliced.project(np.flatnonzero(sliced.slice_of == half), np.array([row]))
+        np.testing.assert_allclose(vector, expected / np.linalg.norm(expected), atol=1e-5)
         assert list(sliced.counts()[half]) == [unigrams[word] for word in sliced.vectors.words]
+    # One word's vector in a slice has that slice's part of each cell of its whole row.
+    whole = plain_counts(documents, baskets=baskets)[1]
+    pmi = plain_pmi(whole)
+    for half, step in enumerate(word_drift(store, "moon", "half")):
+        pairs = plain_counts(documents[half::2], baskets=baskets)[1]
+        expected = axes.rotation.T @ sum(
+            np.log1p(np.exp(pmi["moon", word]))
+            * pairs["moon", word]
+            / (whole["moon", word] + 1)
+            * context
+            for word, context in zip(axes.words, axes.basis * axes.scales, strict=True)
+            if ("moon", word) in pairs
+        )
+        np.testing.assert_allclose(step.vector, expected / np.linalg.norm(expected), atol=1e-5)
 
 
 def test_swapped_words_top_the_ranking_and_chance_finds_nothing():
@@ -197,7 +211,7 @@ def test_shuffles_keep_records_whole_and_within_strata(topics):
         for number in range(60)
     ]
     topics.add(rows, split="line")
-    sliced = read_slices(topics, "side", None, "era", None)
+    sliced = sliced_by(topics, "side", within="era")
     assert [(each.records, each.documents) for each in sliced.slices] == [(30, 90), (30, 90)]
     shuffled = sliced.shuffled(np.random.default_rng(0))
     assert (shuffled != sliced.slice_of).any()

@@ -118,3 +118,9 @@ def test_the_synonyms_page(addresses):
     shutil.copy(addresses, "addresses.duckdb")
     _, of_words = map(shell, blocks("synonyms.md", "sh")[0].splitlines())
     assert "railroad,railway," in of_words
+
+
+def test_the_page_on_change(addresses):
+    shutil.copy(addresses, "addresses.duckdb")
+    lines = "".join(blocks("change.md", "sh")).splitlines()
+    assert all(map(shell, lines)) and "soviet" in shell(lines[0])

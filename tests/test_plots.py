@@ -5,7 +5,7 @@ import pytest
 from matplotlib.text import Text
 from support import cli, run, small_disk
 
-from embedstore import plots
+from embedstore import plots, word_drift
 
 STARTS = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
 
@@ -49,3 +49,15 @@ def test_a_heat_map_shows_the_stores_values(topics):
         "SELECT pmi FROM pmi WHERE word = 'moon' AND context = 'star'"
     )
     assert cells.mask[0, 2]
+
+
+def test_a_line_shows_the_tables_numbers_under_a_title_in_words(topics):
+    rows = word_drift(topics, "bank", "year // 25 * 25")
+    [axes] = plots.rate(topics, "bank", "year // 25 * 25").axes
+    assert list(axes.lines[0].get_ydata()) == [row.per_million for row in rows]
+    assert axes.get_title("left") == "Frequency of “bank”, by year"
+    assert axes.get_xticklabels()[0].get_text() == "1900–1924"
+    for kind in (["movement"], ["axis", "--toward", "fish", "boat", "--away", "loan"]):
+        by = "--by", "topic", "--by", "year", "--step", 50
+        cli("plot", topics.path, kind[0], "bank", *kind[1:], *by, "-o", f"{kind[0]}.svg")
+        assert "by year and topic" in Path(f"{kind[0]}.svg").read_text()

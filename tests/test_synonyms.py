@@ -18,6 +18,7 @@ PLANTED = {
     "receive": ("recieve", 12, "spelling"),
     "government": ("goverment", 15, "spelling"),
     "necessary": ("neccessary", 8, "spelling"),
+    "because": ("becuase", 10, "spelling"),
     "labor": ("labour", 150, "spelling"),
     "department": ("dept", 20, "abbreviation"),
     "president": ("pres", 20, "abbreviation"),
@@ -97,6 +98,7 @@ def test_an_export_without_a_review_has_only_safe_kinds(store, pairs):
     lines = [tuple(line.split(", ")) for line in Path("syn.txt").read_text().splitlines()]
     assert {pairs[line].kind for line in lines} == {"inflection", "spelling"}
     assert ("treaty", "treaties") in lines and ("tax", "taxes") not in lines
+    assert not {("nation", "national"), ("constitution", "constitutional")} & set(lines)
     assert "will" not in {word for line in lines for word in line}
 
 
@@ -131,6 +133,8 @@ def test_no_term_that_lucene_drops_is_exported(topics):
     [
         ("word,synonym\na,b\n", 'no column "accept"'),
         ("word,synonym,accept\na,b,maybe\n", "line 2: mark a pair y or n"),
+        ("", "accepts no pair"),
+        ("word,synonym,accept\na,b,\n", "accepts no pair"),
         ("word,synonym,accept\na,,y\n", "lacks a word"),
     ],
 )

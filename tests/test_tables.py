@@ -20,10 +20,14 @@ RESULTS = {
         lambda s: embedstore.compare(s, "moon", "tax"),
         "kind context weight_a weight_b ratio",
     ),
-    "senses": (lambda s: embedstore.senses(s, "bank"), "share words passages vector occurrences"),
+    "senses": (
+        lambda s: embedstore.senses(s, "bank"),
+        "share words passages vector occurrences neighbors shares centre",
+    ),
     "word drift": (
         lambda s: embedstore.word_drift(s, "bank", "topic"),
-        "label records documents tokens count movement neighbors vector",
+        "label records documents tokens count movement neighbors vector compared_with chance_low "
+        "chance_high p_value per_million per_million_low per_million_high contexts passages",
     ),
     "drift": (
         lambda s: embedstore.drift(s, "year // 50", shuffles=5),

@@ -1,16 +1,19 @@
 """What the counts and documents say about a word or two. None of it needs vectors."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
+from embedstore.analysis.occurrences import read_postings
 from embedstore.errors import UnknownWordError
-from embedstore.query.search.passages import passage
+from embedstore.query.search.passages import Span, marks, passage
 from embedstore.query.unknown import explain
 from embedstore.settings.base import check_range
 from embedstore.storage import documents
 from embedstore.storage.connection import Connection
 from embedstore.storage.lookup import StoredWord, look_up
-from embedstore.storage.postings import having
 from embedstore.storage.vector_sets import DEFAULT_SET
 from embedstore.store import Store
 from embedstore.table import Table, Tabular
@@ -24,6 +27,10 @@ _EXAMPLES = 3
 class Passage:
     id: str
     text: str
+    source: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    marks: list[Span] = field(default_factory=list)
+    """Where the word stands in `text`."""
 
 
 @dataclass(frozen=True)
@@ -81,11 +88,12 @@ def top_contexts(store: Store, word: str, k: int = 15) -> Table[Context]:
     return Table.of(Context, (Context(**row) for row in rows))
 
 
-def passages(store: Store, word: str, k: int = 5) -> Table[Passage]:
-    """The word in the first `k` documents that have it."""
+def passages(store: Store, word: str, k: int = 5, *, skip: int = 0) -> Table[Passage]:
+    """The word in `k` documents, spread over all that have it. `skip` passes over some."""
     check_range("k", k, 1, 2**31)
+    check_range("skip", skip, 0, 2**31)
     with store.database.read() as connection:
-        return _passages(connection, find_word(connection, word, store), k)
+        return _passages(connection, find_word(connection, word, store), k, skip)
 
 
 def find_word(connection: Connection, word: str, store: Store) -> StoredWord:
@@ -95,15 +103,29 @@ def find_word(connection: Connection, word: str, store: Store) -> StoredWord:
     return found
 
 
-def passages_at(connection: Connection, wanted: list[tuple[str, str, int]]) -> list[Passage]:
-    """A passage for each document id, word, and which of its occurrences there.
+def passages_at(connection: Connection, wanted: list[tuple[int, str, int]]) -> list[Passage]:
+    """A passage for each document's number, word, and which of its occurrences there.
 
     A document that has gone since gives an empty one.
     """
-    texts = documents.texts(connection, [name for name, _, _ in wanted])
-    return [Passage(name, passage(texts.get(name, ""), word, nth)) for name, word, nth in wanted]
+    numbers = np.array([number for number, _, _ in wanted], np.int32)
+    rows = documents.fetch(connection, "id, text, source, metadata", numbers).to_pylist()
+    by_number, found = {row["number"]: row for row in rows}, []
+    for number, word, nth in wanted:
+        if row := by_number.get(number):
+            text, metadata = passage(row["text"], word, nth), json.loads(row["metadata"] or "{}")
+            found.append(Passage(row["id"], text, row["source"], metadata, marks(text, [word], ())))
+        else:
+            found.append(Passage("", ""))
+    return found
 
 
-def _passages(connection: Connection, found: StoredWord, k: int) -> Table[Passage]:
-    texts = documents.first_texts(connection, having(connection, found.word_id), k)
-    return Table.of(Passage, (Passage(name, passage(texts[name], found.word)) for name in texts))
+def _passages(connection: Connection, found: StoredWord, k: int, skip: int = 0) -> Table[Passage]:
+    having = read_postings(connection, found.word_id)
+    # Steps of the golden ratio leave no large gap, however many of them are taken.
+    size = len(having.numbers)
+    order = np.argsort(np.argsort(np.arange(size) * 0.6180339887498949 % 1))
+    chosen = having.take(np.sort(order[skip : skip + k]))
+    places = zip(chosen.numbers.tolist(), (chosen.counts // 2).tolist(), strict=True)
+    wanted = [(number, found.word, nth) for number, nth in places]
+    return Table.of(Passage, passages_at(connection, wanted))

@@ -1,12 +1,19 @@
 """A word's senses, by clustering the windows around its occurrences (Huang et al. 2012)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from embedstore.analysis.contexts import Passage, find_word, passages_at
+from embedstore.analysis.occurrences import read_occurrences, read_postings
+from embedstore.analysis.periods import Step
+from embedstore.analysis.slices import By, Slicing, read_slicing
 from embedstore.analysis.usage import corpus_vectors_at
+from embedstore.analysis.uses import with_columns
+from embedstore.analysis.word_change import THIN, nearest
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
@@ -14,13 +21,12 @@ from embedstore.numeric.means import frequency_weights, means
 from embedstore.numeric.resources import Resources
 from embedstore.numeric.top_k import top_k
 from embedstore.query.vectors import Vectors
+from embedstore.refresh.axes import Axes, axes_of
+from embedstore.refresh.project import project
+from embedstore.refresh.rows import Rows
 from embedstore.settings.base import check_range
-from embedstore.storage import documents as stored
-from embedstore.storage.connection import Connection
-from embedstore.storage.counts import positions_by_id
-from embedstore.storage.lookup import StoredWord
-from embedstore.storage.postings import having
-from embedstore.storage.vector_sets import set_name
+from embedstore.storage import counts, documents
+from embedstore.storage.vector_sets import require_set, set_name
 from embedstore.store import Store
 from embedstore.table import Table
 
@@ -41,49 +47,99 @@ class Sense:
     share: float
     """Of the occurrences, or under sparse coding of the coefficients."""
     words: list[str]
+    """Those that describe its subject."""
     passages: list[Passage]
     vector: Floats
+    """In the set's space, as if the sense were a word."""
     occurrences: tuple[tuple[str, int], ...] = ()
     """Document ids, each with which of the word's occurrences there it is, from 0."""
+    neighbors: list[str] = field(default_factory=list)
+    shares: dict[str, float | None] = field(default_factory=dict)
+    """By slice. A thin one has None."""
+    centre: Floats | None = None
+    """The mean of its windows, to which `embed_windows` can match a new one."""
 
 
 def senses(
-    store: Store, word: str, count: int | None = None, *, vectors: str | None = None
+    store: Store,
+    word: str,
+    count: int | None = None,
+    *,
+    by: By = (),
+    step: Step = None,
+    vectors: str | None = None,
 ) -> Table[Sense]:
     """The largest sense first. Without `count`, as many as differ clearly, up to six."""
     if count is not None:
         check_range("count", count, 1, 50)
-    with store.database.read() as connection:
-        word_vectors = corpus_vectors_at(store, connection, set_name(vectors))
+    if step is not None and not by:
+        raise UsageError("--step has no effect without --by.")
+    database, name, resources = store.database, set_name(vectors), store.database.resources
+    with database.read() as connection:
+        word_vectors = corpus_vectors_at(store, connection, name)
         found = find_word(connection, word, store)
-        places, windows = _windows(connection, found, word_vectors)
-    word, points = found.word, embed_windows(windows, word_vectors, store.database.resources)
+        slicing = read_slicing(connection, database.progress, by, step, None) if by else None
+        share = min(_MAX_OCCURRENCES / found.count, 1)
+        having = read_postings(connection, found.word_id)
+        uses = read_occurrences(connection, found.word_id, having, share, REACH)
+        rows = np.append(counts.positions_by_id(connection, word_vectors.words), -1)
+        axes = axes_of(connection, require_set(connection, name, database.name), resources)
+        column_ids = counts.word_ids(connection, arrays.strings(axes.words))
+        named = documents.fetch(connection, "id", np.unique(uses.numbers))
+    rows[found.word_id] = -1
+    word, points = found.word, embed_windows(rows[uses.windows], word_vectors, resources)
     usable = np.flatnonzero(points.any(axis=1))
     if len(usable) < (count or 1):
         raise UsageError(f'"{word}" has only {len(usable)} occurrences among words with vectors.')
-    places, points = [places[at] for at in usable], points[usable]
-    with store.database.resources.blas():
-        labels, centres = cluster(points, count)
-    members = [np.flatnonzero(labels == label) for label in range(len(centres))]
-    wanted = []
-    for chosen, centre in zip(members, centres, strict=True):
-        typical = [places[at] for at in chosen[np.argsort(points[chosen] @ centre)]]
-        wanted.append(
-            [(name, word, nth) for name, nth in reversed(dict(typical).items())][:_PASSAGES]
-        )
-    with store.database.read() as connection:
-        examples = iter(passages_at(connection, [place for each in wanted for place in each]))
-    rows = [
-        Sense(
-            len(chosen) / len(points),
-            describe(centre, word_vectors, word),
-            [next(examples) for _ in shown],
-            centre,
-            tuple(places[at] for at in chosen),
-        )
-        for chosen, centre, shown in zip(members, centres, wanted, strict=True)
-    ]
-    return Table.of(Sense, rows)
+    with resources.blas():
+        labels, centres = cluster(points[usable], count)
+    members = [usable[labels == label] for label in range(len(centres))]
+    own = _projected(axes, word, members, uses.cells, column_ids, share, resources)
+    ids = dict(zip(named["number"].to_pylist(), named["id"].to_pylist(), strict=True))
+    places = list(zip(uses.numbers.tolist(), uses.nths.tolist(), strict=True))
+    result = []
+    with database.read() as connection:
+        for chosen, centre, vector in zip(members, centres, own, strict=True):
+            typical = dict(places[at] for at in chosen[np.argsort(points[chosen] @ centre)])
+            wanted = [(number, word, nth) for number, nth in reversed(typical.items())]
+            sense = Sense(
+                len(chosen) / len(usable),
+                describe(centre, word_vectors, word),
+                passages_at(connection, wanted[:_PASSAGES]),
+                vector,
+                tuple((ids[places[at][0]], places[at][1]) for at in chosen),
+                nearest(vector, word_vectors, word, _WORDS) if vector.any() else [],
+                _shares(slicing, uses.numbers[chosen], uses.numbers[usable]) if slicing else {},
+                centre,
+            )
+            result.append(sense)
+    return Table.of(Sense, result)
+
+
+def _projected(
+    axes: Axes,
+    word: str,
+    members: list[NDArray[Any]],
+    cells: Any,
+    column_ids: NDArray[np.int32],
+    share: float,
+    resources: Resources,
+) -> Floats:
+    """Spelling is left out: it would pull all senses to one place."""
+    summed = sparse.csr_array(np.array([cells[each].sum(axis=0) / share for each in members]))
+    sizes = np.array([round(len(each) / share) for each in members])
+    own_cells = with_columns(summed, column_ids).astype(np.float32)
+    rows = Rows([word] * len(members), sizes, summed.sum(axis=1).astype(float), own_cells)
+    with resources.blas(1):
+        projected = project(replace(axes.without_prior(), spelling=None), rows, resources)
+    return arrays.unit_rows(projected)
+
+
+def _shares(slicing: Slicing, own: NDArray[Any], every: NDArray[Any]) -> dict[str, float | None]:
+    rows = zip(
+        slicing.slices, slicing.sums(own).tolist(), slicing.sums(every).tolist(), strict=True
+    )
+    return {each.label: part / total if total >= THIN else None for each, part, total in rows}
 
 
 def embed_windows(windows: NDArray[np.int32], vectors: Vectors, resources: Resources) -> Floats:
@@ -130,27 +186,3 @@ def describe(direction: Floats, vectors: Vectors, word: str) -> list[str]:
     scores = vectors.units[: max(len(vectors) // 3, 5000)] @ direction
     nearest = [vectors.words[row] for row in top_k(scores, _WORDS + 1)]
     return [other for other in nearest if other != word][:_WORDS]
-
-
-def _windows(
-    connection: Connection, word: StoredWord, vectors: Vectors
-) -> tuple[list[tuple[str, int]], NDArray[np.int32]]:
-    """Evenly spaced occurrences, each with the rows of the words around it."""
-    rows = positions_by_id(connection, list(vectors.words))
-    word_id, total = word.word_id, word.count
-    rows[word_id] = -1
-    places, windows = [], []
-    for part in stored.read(connection, "id, tokens", having(connection, word_id)):
-        ids, offsets = stored.token_ids(part["tokens"])
-        names = part["id"].to_pylist()
-        found = np.flatnonzero(ids == word_id)
-        documents = np.searchsorted(offsets, found, side="right") - 1
-        nth = np.arange(len(found)) - np.searchsorted(documents, documents)
-        found, documents, nth = (
-            a[:: -(-total // _MAX_OCCURRENCES)] for a in (found, documents, nth)
-        )
-        around = found[:, None] + np.arange(-REACH, REACH + 1)
-        inside = (around >= offsets[documents, None]) & (around < offsets[documents + 1, None])
-        windows.append(np.where(inside, rows[ids[np.clip(around, 0, len(ids) - 1)]], -1))
-        places += [(names[at], int(which)) for at, which in zip(documents, nth, strict=True)]
-    return places, np.concatenate(windows)

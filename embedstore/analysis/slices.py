@@ -1,31 +1,26 @@
-"""Cut a corpus into slices, and give each word a vector in each slice, all in one space."""
+"""Cut a corpus into slices by its metadata. This reads no text."""
 
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore.counting.counts import count, occurrences
+from embedstore.analysis.periods import MOST_VALUES, Step, cut, is_scale
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
-from embedstore.numeric.resources import Resources
-from embedstore.query.vectors import Vectors
-from embedstore.refresh.axes import Axes, axes_of
-from embedstore.refresh.project import project
-from embedstore.refresh.rows import Rows, cells_of
-from embedstore.storage.conditions import select_documents
+from embedstore.progress import Progress
+from embedstore.storage import metadata
+from embedstore.storage.conditions import Condition
 from embedstore.storage.connection import Connection
-from embedstore.storage.counts import positions_by_id
-from embedstore.storage.documents import token_ids
-from embedstore.storage.statements import statement
-from embedstore.storage.vector_sets import require_set, set_name
-from embedstore.store import Store
-from embedstore.text.tokens import Tokens
+from embedstore.table import Row, Table
 
-MAX_SLICES = 50
+By = str | Sequence[str]
+Longs = NDArray[np.signedinteger[Any]]
+
+_MOST_SLICES = 600
 
 
 @dataclass(frozen=True)
@@ -37,97 +32,142 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Sliced:
-    """The chosen documents. Token ids are rows of `vectors`; other words have higher ones."""
+class Layout:
+    """How slices lie to each other. Under two `by`, the slices of a group share one's value."""
 
-    vectors: Vectors
-    axes: Axes
-    resources: Resources
+    title: str
+    """What they are cut by, in words."""
+    along: str
+    """The same for the `steps` alone."""
+    is_ordered: bool
+    steps: list[str]
+    """The labels along the ordered `by`, or else the first."""
+    places: list[tuple[int, str]]
+    """Each slice's step and group."""
+
+
+class BySlice(Table[Row]):
+    """A row for each slice, with their `layout`."""
+
+    layout: Layout
+
+    @classmethod
+    def laid_out(cls, kind: type[Row], rows: Iterable[Row], layout: Layout) -> Self:
+        table = cls.of(kind, rows)
+        table.layout = layout
+        return table
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """The arrays are by documents' numbers. A record is known by that of one of its documents."""
+
     slices: list[Slice]
-    ids: list[str]
-    tokens: Tokens
-    slice_of: NDArray[np.int64]
-    record_of: NDArray[np.int64]
-    stratum_of: NDArray[np.int64]
+    layout: Layout
+    slice_of: Longs
+    """-1 for a document that is in none."""
+    record_of: Longs
+    stratum_of: NDArray[Any]
+    record_tokens: NDArray[Any]
 
-    def project(
-        self, documents: NDArray[Any], rows: NDArray[Any]
-    ) -> tuple[Floats, NDArray[np.int64]]:
-        """Unit vectors and counts of the words at `rows`, from these documents alone."""
-        tokens, settings = self.tokens.take(documents), self.vectors.settings
-        counts = count(tokens, settings, self.resources)
-        by_word, by_context = (totals / settings.weight_unit for totals in counts.totals)
-        columns = self.columns
-        cells = cells_of(counts, rows, columns, settings, self.resources)
-        axes = self.axes.for_part_of_corpus(
-            np.where(columns >= 0, by_context[columns], 0), by_context
-        )
-        words = [self.vectors.words[row] for row in rows]
-        projected = project(
-            axes, Rows(words, counts.unigrams[rows], by_word[rows], cells), self.resources
-        )
-        return arrays.unit_rows(projected, out=projected), counts.unigrams[rows]
+    def slices_of(self, numbers: NDArray[Any]) -> Longs:
+        return np.asarray(self.slice_of[np.minimum(numbers, len(self.slice_of) - 1)])
 
-    @cached_property
-    def columns(self) -> NDArray[np.int64]:
-        """The token id of each of the axes' words, or -1."""
-        return arrays.positions(self.axes.words, self.vectors.words)
-
-    def counts(self) -> NDArray[np.int64]:
-        """Slices by words."""
-        parts = (np.flatnonzero(self.slice_of == index) for index in range(len(self.slices)))
-        known = len(self.vectors)
-        return np.array([occurrences(self.tokens.take(part))[:known] for part in parts])
-
-    def shuffled(self, random: np.random.Generator) -> NDArray[np.int64]:
-        """Each document's slice, after whole records have changed places within their strata."""
-        _, firsts = np.unique(self.record_of, return_index=True)
-        strata = self.stratum_of[firsts]
-        slice_of = np.empty(len(firsts), np.int64)
-        donors = np.lexsort((random.random(len(firsts)), strata))
-        slice_of[np.argsort(strata, kind="stable")] = self.slice_of[firsts][donors]
-        return slice_of[self.record_of]
+    def sums(self, numbers: NDArray[Any], values: NDArray[Any] | None = None) -> NDArray[Any]:
+        """For each slice, the sum of its documents' values, or their number."""
+        return np.bincount(self.slices_of(numbers) + 1, values, len(self.slices) + 1)[1:]
 
 
-def read_slices(
-    store: Store, by: str, where: str | None, within: str | None, vectors: str | None
-) -> Sliced:
-    """Documents for which `by` is NULL are in no slice."""
-    name = set_name(vectors)
+def read_slicing(
+    connection: Connection,
+    progress: Progress,
+    by: By,
+    step: Step,
+    where: str | None,
+    within: str | None = None,
+) -> Slicing:
+    """Documents for which a `by` is NULL are in no slice."""
+    expressions = [by] if isinstance(by, str) else list(by)
+    if not 1 <= len(expressions) <= 2:
+        raise UsageError("Give one --by, or two to cross them.")
     if within == "":
         raise UsageError("--within is empty. Give a metadata key, or SQL over them.")
-    with store.database.progress.task("Reading"), store.database.read() as connection:
-        axes = axes_of(
-            connection, require_set(connection, name, store.database.name), store.database.resources
-        ).without_prior()
-        word_vectors = store.cache.vectors_at(connection, name)
-        slices, sliced = _choose(connection, by, where, within)
-        table = connection.arrow(statement("analysis/sliced_tokens", sliced=sliced))
-        rows = positions_by_id(connection, word_vectors.words)
-    # Words without a vector still count toward the totals. In a window one id can stand for them
-    # all, which is quicker. A basket's weight depends on its distinct items, so there each has one.
-    others = np.flatnonzero(rows < 0)
-    spare_ids = np.arange(len(others) if word_vectors.settings.baskets else 1)
-    rows[others] = len(word_vectors) + spare_ids
-    words = arrays.strings([*word_vectors.words, *[""] * len(spare_ids)])
-    stored, offsets = token_ids(table["tokens"])
-    tokens = Tokens(words, rows[stored], offsets)
-    numbers = (arrays.to_numpy(table[column]) for column in ("slice", "record", "stratum"))
-    ids = table["id"].to_pylist()
-    return Sliced(word_vectors, axes, store.database.resources, slices, ids, tokens, *numbers)
-
-
-def _choose(
-    connection: Connection, by: str, where: str | None, within: str | None
-) -> tuple[list[Slice], str]:
-    """The slices, and a temporary table of their documents."""
-    strata = select_documents(connection, where, within or "NULL")
-    labels = select_documents(connection, where, by)
-    sliced = connection.temporary("analysis/sliced", labels=labels.table, strata=strata.table)
-    slices = [Slice(**row) for row in connection.records("analysis/slices", sliced=sliced)]
-    if not 2 <= len(slices) <= MAX_SLICES:
+    table = Condition(connection, where, within or "NULL", *expressions).labelled()
+    columns = [f"label{at + 1}" for at in range(len(expressions))]
+    scales = [column for column in columns if is_scale(connection, table, column)]
+    if step is not None and not scales:
+        raise UsageError(f"--step is for numbers and dates, and {expressions[0]} holds neither.")
+    cuts = [
+        cut(connection, table, column, expression, step if column in scales[:1] else None)
+        for column, expression in zip(columns, expressions, strict=True)
+    ]
+    for parts, expression in zip(cuts, expressions, strict=True):
+        if parts.is_cut_short:
+            progress.notice(f"{expression} has many values. These are the {MOST_VALUES} largest.")
+    names = [_in_words(connection, each) for each in expressions]
+    if len(cuts) == 2 and cuts[1].is_ordered and not cuts[0].is_ordered:
+        cuts, names = cuts[::-1], names[::-1]
+    steps, groups = cuts[0].labels, cuts[1].labels if len(cuts) == 2 else [""]
+    joins = "".join(
+        f" JOIN {parts.table} AS p{at} ON p{at}.key = {parts.key}" for at, parts in enumerate(cuts)
+    )
+    cell = f"(p0.part + p1.part * {len(steps)})" if len(cuts) == 2 else "p0.part"
+    piece = f"CASE WHEN record IS NULL THEN 0 ELSE hash(record, label0, {cell}) END::UBIGINT"
+    stratum = "hash(label0)" if within else "0::UTINYINT"
+    rows = connection.arrow(
+        f"SELECT number, tokens::INT, {stratum}, {piece}, {cell}::INT FROM {table} {joins}"
+    )
+    numbers, tokens, strata, pieces, cells = map(arrays.to_numpy, rows.columns)
+    filled = np.flatnonzero(np.bincount(cells))
+    if not 1 <= len(filled) <= _MOST_SLICES:
         raise UsageError(
-            f"Drift needs from 2 to {MAX_SLICES} slices, and {by} gives {len(slices):,}. "
-            "Numbers can go in steps, such as year // 25 * 25."
+            f"{' and '.join(expressions)} gives {len(filled):,} slices, and from 1 to "
+            f"{_MOST_SLICES} are possible." + " Choose a larger --step." * bool(len(filled))
         )
-    return slices, sliced
+    places = [(cell % len(steps), groups[cell // len(steps)]) for cell in filled.tolist()]
+    labels = [f"{group}, {steps[at]}" if len(cuts) == 2 else steps[at] for at, group in places]
+    layout = Layout(" and ".join(names), names[0], cuts[0].is_ordered, steps, places)
+    slice_of = np.searchsorted(filled, np.arange(filled[-1] + 1)).astype(np.int32)[cells]
+    return _slicing(labels, layout, numbers, tokens, strata, _records(numbers, pieces), slice_of)
+
+
+def _records(numbers: NDArray[Any], pieces: NDArray[np.uint64]) -> Longs:
+    """`pieces` has the same hash for the documents of a record, and 0 for whole records."""
+    records, split = numbers.copy(), np.flatnonzero(pieces)
+    distinct, which = np.unique(pieces[split], return_inverse=True)
+    firsts = np.full(len(distinct), np.iinfo(np.int32).max, np.int32)
+    np.minimum.at(firsts, which, records[split])
+    records[split] = firsts[which]
+    return records
+
+
+def _slicing(
+    labels: list[str],
+    layout: Layout,
+    numbers: NDArray[Any],
+    tokens: NDArray[Any],
+    strata: NDArray[Any],
+    records: Longs,
+    slice_of: Longs,
+) -> Slicing:
+    size = int(numbers.max()) + 2  # the last stands for all higher numbers
+
+    def by_number(values: NDArray[Any], missing: int) -> NDArray[Any]:
+        spread = np.full(size, missing, values.dtype)
+        spread[numbers] = values
+        return spread
+
+    sizes = (
+        np.bincount(slice_of, each).astype(int).tolist()
+        for each in (records == numbers, None, tokens)
+    )
+    slices = [Slice(*row) for row in zip(labels, *sizes, strict=True)]
+    spread = by_number(slice_of, -1), by_number(records, -1), by_number(strata, 0)
+    return Slicing(slices, layout, *spread, np.bincount(records, tokens, size))
+
+
+def _in_words(connection: Connection, expression: str) -> str:
+    keys = metadata.keys(connection)
+    words = [a or b for a, b in re.findall(r'"([^"]+)"|(\w+)\b(?!\s*\()', expression)]
+    named = [keys[word.lower()].name for word in words if word.lower() in keys]
+    return " and ".join(dict.fromkeys(named)).replace("_", " ") or "slice"

@@ -1,28 +1,18 @@
 """Commands that look into a corpus and its vectors."""
 
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Context, Option
 
-from embedstore.cli.app import Top, VectorsName, Where, command
+from embedstore.cli.app import Top, VectorsName, command
 from embedstore.cli.options import refuse_options
 from embedstore.cli.output import Output, counted, notice, say
 from embedstore.cli.query import Rule
-from embedstore.settings.base import check_choice
 from embedstore.storage.vector_sets import refresh_command, set_name
 from embedstore.store import Store
 from embedstore.table import Table
 from embedstore.text.decoding import read_lines
-
-By = Annotated[
-    str,
-    Option(
-        metavar="EXPRESSION",
-        help="A metadata key, or SQL over them, that gives each document's slice.",
-    ),
-]
 
 
 @command("evaluate news.duckdb --pairs ws353.txt --analogies questions-words.txt")
@@ -198,111 +188,6 @@ def compare(store: Store, out: Output, a: str, b: str, k: Top = 10) -> None:
         say(f"{word}:")
         for passage in passages:
             say(passage.text, 2)
-    return None
-
-
-@command("senses news.duckdb bank")
-def senses(
-    store: Store,
-    out: Output,
-    context: Context,
-    word: str,
-    count: Annotated[
-        int | None,
-        Option("-k", "--count", min=1, help="How many senses. Default: as many as differ clearly."),
-    ] = None,
-    method: Annotated[
-        str, Option(metavar="context|sparse", help="Cluster contexts, or sparse-code the vectors.")
-    ] = "context",
-    atoms: Annotated[int, Option(help="sparse: the size of the dictionary.")] = 2000,
-    vectors: VectorsName = None,
-) -> None:
-    """Show a word's senses."""
-    from embedstore.analysis.atoms import sparse_senses
-    from embedstore.analysis.senses import senses
-    from embedstore.analysis.usage import corpus_vectors
-
-    check_choice("method", method, ("context", "sparse"))
-    if method != "sparse":
-        refuse_options(context, "--atoms", reason="without --method sparse")
-    with store.database.progress.task("Finding senses"):
-        if method == "sparse":
-            store.vectors(vectors).index(word)
-            found = sparse_senses(corpus_vectors(store, vectors), word, count, atoms)
-        else:
-            found = senses(store, word, count, vectors=vectors)
-    if not out.for_people:
-        rows = [
-            (at, s.share, s.words, [asdict(p) for p in s.passages]) for at, s in enumerate(found, 1)
-        ]
-        return out.rows(("sense", "share", "words", "passages"), rows)
-    for sense in found:
-        say(f"{sense.share:4.0%}  {', '.join(sense.words)}")
-        for passage in sense.passages:
-            say(passage.text, 6)
-    return None
-
-
-@command('drift news.duckdb union --by "year // 50 * 50"')
-def drift(
-    store: Store,
-    out: Output,
-    context: Context,
-    word: Annotated[str | None, Argument(help="Without one, the words that changed most.")] = None,
-    *,
-    by: By,
-    where: Where = None,
-    within: Annotated[
-        str | None, Option(metavar="EXPRESSION", help="Shuffle only among documents alike in this.")
-    ] = None,
-    k: Annotated[
-        int | None, Option("-k", min=1, help="How many. Default: 8 neighbours, or 30 words.")
-    ] = None,
-    min_count: Annotated[int, Option(help="Occurrences that a word needs in two slices.")] = 20,
-    shuffles: Annotated[int, Option(help="How often records are shuffled to measure chance.")] = 20,
-    vectors: VectorsName = None,
-) -> None:
-    """Show how words differ between slices of the corpus."""
-    from embedstore.analysis.drift import drift, word_drift
-
-    if word is not None:
-        reason = "on one word: it is for the ranking of all words. Leave out WORD"
-        refuse_options(context, "--within", "--min-count", "--shuffles", reason=reason)
-        steps = word_drift(store, word, by, where=where, k=k or 8, vectors=vectors)
-        rows = [(s.label, s.documents, s.tokens, s.count, s.movement, s.neighbors) for s in steps]
-        return out.rows(("slice", "documents", "tokens", "count", "movement", "neighbors"), rows)
-    found = drift(
-        store,
-        by,
-        where=where,
-        within=within,
-        k=k or 30,
-        min_count=min_count,
-        shuffles=shuffles,
-        vectors=vectors,
-    )
-    for each in found.slices:
-        notice(f"{each.label}: {counted(each.records, 'record')}, {counted(each.tokens, 'token')}")
-    if within:
-        notice(f"{counted(found.movable, 'record')} can move within their strata.")
-    notice(f"{found.changed:,} of {counted(found.tested, 'word')} changed beyond chance.")
-    if not out.for_people:
-        return out.table(found)
-    cells = [
-        (
-            w.word,
-            w.count,
-            w.movement,
-            f"{w.chance_low:.3f} to {w.chance_high:.3f}",
-            "yes" if w.changed else "no",
-        )
-        for w in found.words
-    ]
-    out.rows(("word", "count", "movement", "by chance", "changed"), cells)
-    for changed in [each for each in found.words if each.changed][:5]:
-        say(f"\n{changed.word}")
-        for label, passage in changed.passages.items():
-            say(f"{label}: {passage.text}", 2)
     return None
 
 

@@ -23,6 +23,7 @@ _GROUPS = {
     "query": "Ask the vectors",
     "analyse": "Look into a corpus",
     "synonyms": "Look into a corpus",
+    "change": "Look into a corpus",
     "plot": "Look into a corpus",
     "maintain": "Look after a store",
     "demo": "Try it",

@@ -6,5 +6,5 @@ from embedstore.cli.app import app
 
 __all__ = ["app"]
 
-for _module in ("build", "query", "analyse", "synonyms", "plot", "maintain", "demo"):
+for _module in ("build", "query", "analyse", "synonyms", "change", "plot", "maintain", "demo"):
     import_module(f"embedstore.cli.{_module}")

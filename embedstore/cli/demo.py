@@ -44,4 +44,4 @@ def demo(
         say(f"\n== {_QUERY}")
         out.table(store.sql(_QUERY))
         if path:
-            say(f'\nNow try: embedstore drift {shlex.quote(path)} union --by "year // 50 * 50"')
+            say(f"\nNow try: embedstore drift {shlex.quote(path)} union --by year --step 50")

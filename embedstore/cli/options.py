@@ -28,6 +28,7 @@ class StrictCommand(TyperCommand):
     """Refuses a second use of an option that holds one value, where typer keeps the last."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        args = self._spread(args)
         _, _, typed = self.make_parser(ctx).parse_args(list(args))  # it empties the list
         rest = super().parse_args(ctx, args)
         if ctx.resilient_parsing:  # shell completion, of a line that is not finished
@@ -37,6 +38,19 @@ class StrictCommand(TyperCommand):
                 spellings = " / ".join(option.opts + option.secondary_opts)
                 ctx.fail(f"{spellings} is given {uses} times, and only one can apply.")
         return rest
+
+    def _spread(self, args: list[str]) -> list[str]:
+        """`--toward a b` as `--toward a --toward b`, for the options that show `WORD...`."""
+        lists = {flag for each in self.params if each.metavar == "WORD..." for flag in each.opts}
+        spread: list[str] = []
+        flag = ""
+        for argument in args:
+            if argument.startswith("-"):
+                flag = argument.partition("=")[0]
+            elif flag in lists and spread[-1] != flag:
+                spread.append(flag)
+            spread.append(argument)
+        return spread
 
 
 def refuse_options(context: Context, *flags: str, reason: str) -> None:

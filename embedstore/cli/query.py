@@ -11,6 +11,7 @@ from embedstore.errors import UsageError
 from embedstore.query.neighbors import neighbors_by_sql
 from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
+from embedstore.table import Table
 from embedstore.text.decoding import read_lines
 
 Among = Annotated[str | None, Option(metavar="FILE", help="Only answers from this list of words.")]
@@ -23,8 +24,6 @@ Infer = Annotated[bool, Option("--infer", help="Estimate a vector for a word tha
 TextWeighting = Annotated[
     str, Option(metavar="frequency|mean", help="Whether common words count less.")
 ]
-
-_RANKING = ("word", "similarity")
 
 
 @command("neighbors news.duckdb planet -k 5")
@@ -55,7 +54,9 @@ def neighbors(
     words = words or []
     plain = all(option is None for option in (vector, each, among, where))
     if plain and len(words) == 1 and rule == "add" and not (negative or infer):
-        return out.table(neighbors_by_sql(store.database, set_name(vectors), words[0], k))
+        return out.table(
+            labelled(store, neighbors_by_sql(store.database, set_name(vectors), words[0], k))
+        )
     scope = _scope(among, where, vectors)
     if each is not None:
         if words or negative or vector is not None or infer or rule != "add":
@@ -67,13 +68,13 @@ def neighbors(
             notice(f"No vector for {counted(len(unknown), 'word')}: {', '.join(unknown[:20])}")
         rankings = store.neighbors_many(asked, k, **scope)
         rankings.queries = asked  # as the file spells them, to be joined back to it
-        return out.table(rankings)
+        return out.table(labelled(store, rankings.table()))
     if not (words or negative):
         refuse_options(context, "--infer", reason="without a WORD or --negative")
     terms, inferred = _terms(store, [*words, *(negative or ())], infer, vectors)
     positive = terms[: len(words)] + ([] if vector is None else [_numbers(vector)])
     ranking = store.most_similar(positive, terms[len(words) :], k, rule=rule, **scope)
-    return _marked(out, _RANKING, ranking, inferred)
+    return _marked(out, labelled(store, ranking), inferred)
 
 
 @command("analogy news.duckdb france paris japan")
@@ -93,9 +94,8 @@ def analogy(
     """A is to B as C is to what?"""
     terms, inferred = _terms(store, [a, b, c], infer, vectors)
     scope = _scope(among, where, vectors)
-    _marked(
-        out, _RANKING, store.analogy(terms[0], terms[1], terms[2], k, rule=rule, **scope), inferred
-    )
+    ranking = store.analogy(terms[0], terms[1], terms[2], k, rule=rule, **scope)
+    _marked(out, labelled(store, ranking), inferred)
 
 
 @command("similarity news.duckdb cat dog")
@@ -115,7 +115,7 @@ def similarity(
     terms, inferred = _terms(store, [a, b], infer, vectors)
     word_vectors = store.vectors(vectors)
     value = word_vectors.text_similarity(a, b) if texts else word_vectors.similarity(*terms)
-    _marked(out, ("a", "b", "similarity"), [(a, b, value)], inferred)
+    _marked(out, Table(("a", "b", "similarity"), [(a, b, value)]), inferred)
 
 
 @command("odd-one-out news.duckdb apple pear plum tractor")
@@ -299,10 +299,19 @@ def _terms(
     return terms, not all(isinstance(term, str) for term in terms)
 
 
-def _marked(out: Output, columns: tuple[str, ...], rows: list[Any], inferred: bool) -> None:
+def labelled(store: Store, table: Table[Any], column: str = "word") -> Table[Any]:
+    """With a column `label`, if the store has names for its items."""
+    items = [getattr(row, column) for row in table]
+    if (names := store.labels(items)) is None:
+        return table
+    rows = [(*row, names.get(item)) for row, item in zip(table.values(), items, strict=True)]
+    return Table((*table.columns, "label"), rows)
+
+
+def _marked(out: Output, table: Table[Any], inferred: bool) -> None:
     if inferred and not out.for_people:
-        columns, rows = (*columns, "inferred"), [(*row, True) for row in rows]
-    out.rows(columns, rows)
+        table = Table((*table.columns, "inferred"), [(*row, True) for row in table])
+    out.table(table)
 
 
 def _numbers(text: str) -> list[float]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from embedstore.errors import UsageError
+from embedstore.errors import InputError, UsageError
 from embedstore.export.files import refuse
 from embedstore.query.vectors import Vectors
 from embedstore.settings import CountSettings
@@ -109,6 +109,8 @@ def exported_pairs(
         if limit is not None or rules:
             raise UsageError("--reviewed exports the accepted rows, so it takes no other rule.")
         pairs = read_review(reviewed, store.settings).accepted()
+        if not pairs:
+            raise InputError("The review accepts no pair. Put y in the column accept.")
     else:
         rows = ruled_synonyms(store, vectors, limit, kinds=_SAFE_SCORES, **rules)
         pairs = [(row.word, row.synonym) for row in rows if row.score >= _SAFE_SCORES[row.kind]]

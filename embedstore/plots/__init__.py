@@ -6,6 +6,18 @@ require("matplotlib", packages="matplotlib", purpose="plot")
 
 from embedstore.plots.canvas import save  # noqa: E402
 from embedstore.plots.charts import heatmap, learning_curves, spectrum  # noqa: E402
+from embedstore.plots.lines import axis, movement, rate  # noqa: E402
 from embedstore.plots.maps import neighbors, pairs, trajectory  # noqa: E402
 
-__all__ = ["heatmap", "learning_curves", "neighbors", "pairs", "save", "spectrum", "trajectory"]
+__all__ = [
+    "axis",
+    "heatmap",
+    "learning_curves",
+    "movement",
+    "neighbors",
+    "pairs",
+    "rate",
+    "save",
+    "spectrum",
+    "trajectory",
+]

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from embedstore.analysis.maps import plane
+from embedstore.analysis.periods import Step
+from embedstore.analysis.slices import By
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.plots.canvas import BLUE, GREY, RED, canvas, label
@@ -64,18 +66,20 @@ def pairs(vectors: Vectors, word_pairs: Sequence[tuple[str, str]]) -> Figure:
 
 
 def trajectory(
-    store: Store, word: str, by: str, where: str | None = None, vectors: str | None = None
+    store: Store,
+    word: str,
+    by: By,
+    where: str | None = None,
+    vectors: str | None = None,
+    step: Step = None,
 ) -> Figure:
     """A word's path through the slices, with its neighbours in each placed by their likeness."""
     from embedstore.analysis.drift import word_drift
 
-    steps = [
-        step
-        for step in word_drift(store, word, by, where=where, k=5, vectors=vectors)
-        if step.neighbors
-    ]
+    rows = word_drift(store, word, by, step=step, where=where, k=5, shuffles=5, vectors=vectors)
+    steps = [row for row in rows if row.neighbors]
     if len(steps) < 2:
-        raise UsageError(f'"{word}" occurs in fewer than two slices.')
+        raise UsageError(f'"{word}" has enough uses in fewer than two slices.')
     word_vectors = store.vectors(vectors)
     others = list(dict.fromkeys(other for step in steps for other in step.neighbors or ()))[:60]
     path = np.array([step.vector for step in steps])
@@ -87,7 +91,7 @@ def trajectory(
     )
     if len(steps) == 2:  # two points span only a line
         points[:, 1] = np.r_[0, 0, plane(around)[:, 1] / 2]
-    figure, axes = _map(f"{word} by {by}")
+    figure, axes = _map(f"“{word}” and its neighbours, by {rows.layout.title}")
     axes.scatter(points[len(path) :, 0], points[len(path) :, 1], color=GREY, s=14)
     axes.scatter(points[: len(path), 0], points[: len(path), 1], color=RED, s=45)
     for start, stop in pairwise(points[: len(path)]):

@@ -15,6 +15,7 @@ from embedstore.numeric.means import means, word_weights
 from embedstore.numeric.resources import Resources, slices
 from embedstore.numeric.shortlist import Shortlist
 from embedstore.numeric.top_k import cos_mul, nearest_many, top_k
+from embedstore.progress import Progress
 from embedstore.query.neighbors import Ranking, Rankings, ranking
 from embedstore.settings import CountSettings
 from embedstore.settings.base import check_choice, check_range
@@ -148,7 +149,7 @@ class Vectors:
         """Words near `positive` and far from `negative`, by 3CosAdd (`add`) or 3CosMul (`mul`)."""
         check_range("k", k, 1)
         check_choice("rule", rule, ("add", "mul"))
-        toward, away = _terms(positive), _terms(negative)
+        toward, away = as_terms(positive), as_terms(negative)
         if not toward and not away:
             raise UsageError("Give at least one word.")
         terms = np.array([self._unit(term) for term in (*toward, *away)])
@@ -277,10 +278,20 @@ class Vectors:
         return Shortlist(self.units, self._resources.threads)
 
 
+def known_among(vectors: Vectors, terms: list[Any], progress: Progress) -> list[Any]:
+    """Pass over the words that have no vector, and name them. It is an error if nothing is left."""
+    unknown = [term for term in terms if _is_word(term) and term not in vectors]
+    if unknown and len(unknown) == len(terms):
+        vectors.index(unknown[0])
+    if unknown:
+        progress.notice(f"Passed over, for want of a vector: {', '.join(map(as_text, unknown))}.")
+    return [term for term in terms if not (_is_word(term) and term in unknown)]
+
+
 def _is_word(term: object) -> bool:
     return isinstance(term, str | Real)
 
 
-def _terms(terms: Any) -> list[Term]:
+def as_terms(terms: Any) -> list[Term]:
     is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind == "f"
     return [terms] if _is_word(terms) or is_vector else list(terms)

@@ -50,31 +50,45 @@ def select_documents(connection: Connection, where: str | None, label: str = "NU
 class Condition:
     """The arguments of `select_documents`, checked once and then tried on any documents."""
 
-    def __init__(self, connection: Connection, where: str | None, label: str = "NULL") -> None:
+    def __init__(self, connection: Connection, where: str | None, *labels: str) -> None:
         self._connection, self._binder = connection, _Binder(connection)
         with self._explained():
             self._where = self._binder.bound("true" if where is None else where)
-            self._label = self._binder.bound(label)
+            self._labels = [self._binder.bound(label) for label in labels or ["NULL"]]
 
     def select(self, among: str = "true") -> Selection:
         """`among` is SQL of our own, over the stored columns."""
-        columns = self._binder.columns.items()
         with self._explained():
             table = self._connection.temporary(
                 "storage/documents/select",
-                columns="".join(f", {sql} AS {identifier(name)}" for name, sql in columns),
+                columns=self._columns(),
                 documents=all_documents(self._connection),
                 among=among,
                 where=self._where,
-                label=self._label,
+                label=self._labels[0],
             )
         return Selection(table)
+
+    def labelled(self) -> str:
+        """A temporary table of `number`, `tokens`, `record`, `label0`, `label1` and so on."""
+        with self._explained():
+            return self._connection.temporary(
+                "storage/documents/label",
+                columns=self._columns(),
+                documents=all_documents(self._connection),
+                where=self._where,
+                labels="".join(f", ({sql}) AS label{at}" for at, sql in enumerate(self._labels)),
+            )
 
     def passing(self, numbers: NDArray[Any]) -> NDArray[np.int32]:
         """Those of some documents' numbers that meet it."""
         with self._connection.tables(tried=arrays.table(number=numbers.astype(np.int32))):
             table = self.select("number IN (FROM tried)").table
         return arrays.to_numpy(self._connection.arrow(f"SELECT number FROM {table}")[0])
+
+    def _columns(self) -> str:
+        columns = self._binder.columns.items()
+        return "".join(f", {sql} AS {identifier(name)}" for name, sql in columns)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

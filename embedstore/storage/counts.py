@@ -121,6 +121,15 @@ def pairs_of(
         return connection.arrow(query)
 
 
+def row_of(connection: Connection, word_id: int) -> NDArray[np.float64]:
+    """n(w,c) of one word, by the context's id."""
+    info = connection.info()
+    ids = np.array([word_id, info.next_word_id], np.int32)
+    words, contexts, weights = map(arrays.to_numpy, pairs_of(connection, ids[:1], ids[1:]).columns)
+    others = np.where(words == word_id, contexts, words)
+    return np.bincount(others, weights, info.next_word_id) / info.settings.weight_unit
+
+
 def pairs_by_range(connection: Connection, source: str, max_rows: int) -> Iterator[pa.Table]:
     """The rows of `source`, a range of words at a time."""
     blocks = connection.run("storage/counts/row_sizes", source=source).fetchall()

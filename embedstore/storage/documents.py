@@ -125,16 +125,13 @@ def tokens_by_content(connection: Connection) -> pa.ChunkedArray:
     return connection.arrow(query)["tokens"]
 
 
-def texts(connection: Connection, ids: list[str]) -> dict[str, str]:
-    query = "SELECT id, text FROM _store.all_documents WHERE id IN (SELECT unnest(?::VARCHAR[]))"
-    return dict(connection.execute(query, [ids]).fetchall())
-
-
-def first_texts(connection: Connection, condition: str, limit: int) -> dict[str, str]:
-    query = f"SELECT number FROM {all_documents(connection)} WHERE {condition} ORDER BY number"
-    numbers = arrays.to_numpy(connection.arrow(f"{query} LIMIT {limit:d}")[0])
-    rows = fetch(connection, "id, text", numbers)
-    return dict(zip(rows["id"].to_pylist(), rows["text"].to_pylist(), strict=True))
+def by_content(connection: Connection, numbers: NDArray[Any]) -> pa.Table:
+    """`number` and `tokens` of some documents, in such an order too."""
+    with connection.tables(wanted=arrays.table(number=numbers.astype(np.int32))):
+        return connection.arrow(
+            f"SELECT number, tokens FROM {all_documents(connection)} "
+            "WHERE number IN (FROM wanted) ORDER BY digest, id"
+        )
 
 
 def insert(connection: Connection, rows: pa.Table) -> None:

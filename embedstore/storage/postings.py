@@ -47,11 +47,12 @@ def derived(connection: Connection) -> str:
     return statement("storage/postings/derive", documents=documents.all_documents(connection))
 
 
-def having(connection: Connection, word_id: int) -> str:
-    """A condition for the documents that have a word."""
-    if connection.format_version == 1:
-        return f"list_contains(tokens, {word_id})"
-    return f"number IN (SELECT number FROM _store.all_postings WHERE word_id = {word_id})"
+def of_word(connection: Connection, word_id: int) -> pa.Table:
+    """The `number`, `count` and `length` of a word's postings, by ascending number."""
+    source = derived(connection) if connection.format_version == 1 else "FROM _store.all_postings"
+    return connection.arrow(
+        f"SELECT number, count, length FROM ({source}) WHERE word_id = {word_id} ORDER BY number"
+    )
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,16 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from embedstore.analysis.synonyms.vocabulary import Places, Vocabulary
+from embedstore.numeric import arrays
+from embedstore.text.stopwords import ENGLISH
 
-Endings = tuple[str, str]
+Endings = tuple[str, ...]
 
 _ENGLISH = "/s /es /'s /d /ed /ing ies/y ied/y e/ing ed/ing ed/s d/s es/ing ing/s"
+_ENGLISH_ENDINGS = frozenset(tuple(each.split("/")) for each in _ENGLISH.split())
 """A small corpus does not show even these."""
+_ENGLISH_SHARE = 0.15
+"""Of a corpus's tokens, for its function words."""
 _LEAST_COSINE, _LEAST_COUNT = 0.35, 20
 _LEAST_PAIRS, _LEAST_SHARE = 8, 0.003
 """Endings alternate if this many, and this share, of the pairs that reach those have them."""
@@ -27,6 +32,21 @@ class Forms:
     """The pairs to list. They have such endings, and vectors that agree."""
     families: Places
     """For each word, a number that its forms share."""
+
+    is_english: bool = False
+
+    def is_sure(self, a: str, b: str) -> bool:
+        """In English, endings that alternate also make other words, as in `fat|al` and `hrs|d`."""
+        if min(len(a), len(b)) < 3:
+            return False
+        if not self.is_english:
+            return True
+        endings, start = _endings(a, b), shared_start(a, b)
+        if "d" in endings:
+            return endings in _ENGLISH_ENDINGS and start.endswith("e")
+        if endings == ("", "es"):
+            return start.endswith(("s", "x", "z", "ch", "sh", "o"))
+        return endings in _ENGLISH_ENDINGS
 
     def has_endings(self, a: str, b: str) -> bool:
         return a[:2] == b[:2] and _endings(a, b) in self.endings
@@ -46,7 +66,7 @@ def find_forms(vocabulary: Vocabulary) -> Forms:
     # Rare words would bring in the endings that slips of the fingers leave.
     usual = list(compress(differences, vocabulary.counts[b] >= _LEAST_COUNT))
     least = max(_LEAST_PAIRS, _LEAST_SHARE * len(usual))
-    endings = {_endings(*each.split("/")) for each in _ENGLISH.split()}
+    endings = set(_ENGLISH_ENDINGS)
     for (first, second), pairs in Counter(usual).items():
         if pairs >= least and first[-1:] != second[-1:]:  # -or and -our are spellings
             endings.add((first, second))
@@ -57,7 +77,10 @@ def find_forms(vocabulary: Vocabulary) -> Forms:
     is_listed = vocabulary.is_wanted(a, b) & (
         vocabulary.is_common[a] | (vocabulary.asked is not None)
     )
-    return Forms(frozenset(endings), a[is_listed], b[is_listed], families)
+    function_words = vocabulary.counts[arrays.positions(vocabulary.words, ENGLISH) >= 0].sum()
+    is_english = function_words >= _ENGLISH_SHARE * vocabulary.counts.sum()
+    is_english |= "the" in vocabulary.vectors.settings.stopwords
+    return Forms(frozenset(endings), a[is_listed], b[is_listed], families, bool(is_english))
 
 
 def shared_start(a: str, b: str) -> str:

@@ -119,8 +119,9 @@ def _verdicts(vocabulary: Vocabulary, candidates: Candidates) -> Verdicts:
     ]
     inflections += zip(forms.a.tolist(), forms.b.tolist(), strict=True)
     cosines = vocabulary.cosines(*np.array(inflections, np.int64).reshape(-1, 2).T)
-    for pair, cosine in zip(inflections, cosines.tolist(), strict=True):
-        verdicts[pair] = "inflection", _INFLECTION_SHARE * max(cosine, 0)
+    for (a, b), cosine in zip(inflections, cosines.tolist(), strict=True):
+        share = _INFLECTION_SHARE / (1 if forms.is_sure(words[a], words[b]) else 2)
+        verdicts[a, b] = "inflection", share * max(cosine, 0)
     return verdicts
 
 

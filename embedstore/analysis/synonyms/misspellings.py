@@ -17,16 +17,18 @@ _VOWELS = frozenset("aeiouy")
 
 def close_pairs(vocabulary: Vocabulary) -> tuple[Places, Places]:
     """Pairs of a common word and a rarer one that are equal once each loses a letter or none."""
-    places = np.flatnonzero(vocabulary.is_term & np.isin(vocabulary.lengths, _LETTERS))
+    places = np.flatnonzero(
+        (vocabulary.is_term | vocabulary.is_original) & np.isin(vocabulary.lengths, _LETTERS)
+    )
     spellings = vocabulary.spellings(places)
     owners = np.repeat(places, vocabulary.lengths[places] + 1)
     hashes = _remainder_hashes(spellings.letters, spellings.offsets)
-    is_common = vocabulary.is_common[owners]
+    is_common = vocabulary.is_original[owners]
     common = arrays.table(hash=hashes[is_common], a=owners[is_common])
     pairs = arrays.table(hash=hashes, b=owners).join(common, "hash", join_type="inner")
     a, b = arrays.to_numpy(pairs["a"]), arrays.to_numpy(pairs["b"])
     size = len(vocabulary.words)
-    return np.divmod(np.unique((a * size + b)[a < b]), size)
+    return np.divmod(np.unique((a * size + b)[(a < b) & vocabulary.is_term[b]]), size)
 
 
 def slips(vocabulary: Vocabulary, forms: Forms, a: Places, b: Places) -> tuple[Places, Places]:

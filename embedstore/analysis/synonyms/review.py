@@ -46,7 +46,7 @@ def read_review(files: Files, settings: CountSettings) -> Review:
         words = Tokenizer(settings).normalize([word for row in rows for word in row[:2]])
         for a, b, (_, _, mark) in zip(words[::2], words[1::2], rows, strict=True):
             if mark or frozenset((a, b)) not in marks:
-                marks[frozenset((a, b))] = (a, b) if mark in _YES else None
+                marks[frozenset((a, b))] = (a, b) if mark in _YES and a != b else None
     return Review(marks)
 
 

@@ -21,7 +21,7 @@ def shortening_pairs(vocabulary: Vocabulary) -> tuple[Places, Places]:
     is_short = np.isin(vocabulary.lengths, _LETTERS) & (vocabulary.counts >= _LEAST_COUNT)
     shorts = np.flatnonzero(is_short & vocabulary.is_term)
     shorts = shorts[[word.isalpha() for word in vocabulary.spell(shorts)]]
-    longs = np.flatnonzero(vocabulary.is_common)
+    longs = np.flatnonzero(vocabulary.is_original)
     longs = np.array(sorted(longs.tolist(), key=vocabulary.words.__getitem__), np.int64)
     if vocabulary.asked is not None:
         asked = {word[0] for word in vocabulary.spell(vocabulary.asked)}

@@ -40,6 +40,8 @@ class Vocabulary:
     """Whether it can be in a pair."""
     is_common: NDArray[np.bool_]
     """Whether it is a term that is frequent enough for others to be judged by."""
+    is_original: NDArray[np.bool_]
+    """Whether others can be its misspellings or short forms. A function word can have them too."""
     asked: Places | None
 
     @cached_property
@@ -73,15 +75,16 @@ def read_vocabulary(
     order = f"count >= {2 if asked is None else 1} ORDER BY count DESC, word"
     table = counts.words(connection, "word, count, word_total, context_total", order)
     words, frequencies = table["word"].to_pylist(), arrays.to_numpy(table["count"])
-    is_term = np.ones(len(words), bool)
+    is_term, is_function = np.ones(len(words), bool), np.zeros(len(words), bool)
     if not vectors.settings.items:
         is_term = ~arrays.to_numpy(pc.match_substring_regex(table["word"], _NO_WORD))
-        is_term &= ~arrays.to_numpy(pc.is_in(table["word"], arrays.strings(ENGLISH)))
+        is_function = arrays.to_numpy(pc.is_in(table["word"], arrays.strings(ENGLISH)))
+        is_term &= ~is_function
     places = None
     if asked is not None:
         places = np.flatnonzero(arrays.to_numpy(pc.is_in(table["word"], arrays.strings(asked))))
         is_term[places] = True
-    is_common = is_term & (frequencies >= min_count)
-    is_common[LEADING_WORDS:] = False
+    is_frequent = (frequencies >= min_count) & (np.arange(len(words)) < LEADING_WORDS)
+    kinds = is_term, is_frequent & is_term, is_frequent & (is_term | is_function)
     rows = arrays.positions(words, vectors.words)
-    return Vocabulary(table, words, frequencies, vectors, rows, is_term, is_common, places)
+    return Vocabulary(table, words, frequencies, vectors, rows, *kinds, places)

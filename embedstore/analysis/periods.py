@@ -1,0 +1,115 @@
+"""Cut one column of labels into parts: its values, ranges of numbers, or periods of time."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from embedstore.errors import UsageError
+from embedstore.storage.connection import Connection
+
+Step = int | float | str | None
+
+MOST_VALUES = 50
+"""With more, numbers and dates go in steps, and of other values only the largest are kept."""
+_AIM = 12
+_NUMBERS = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*")
+_DATES = re.compile(r"DATE|TIMESTAMP.*")
+_IN_STEPS = re.compile(r".*//\s*(\d+)\s*\)?\s*\*\s*\1[\s)]*", re.DOTALL)
+_PERIOD = re.compile(r"\d{4}(s|\W.*|Q\d)?")
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+
+
+@dataclass(frozen=True)
+class Parts:
+    table: str
+    """SQL for rows of `key` and `part`, which counts from 0."""
+    key: str
+    """SQL for a document's key."""
+    labels: list[str]
+    is_ordered: bool
+    is_cut_short: bool
+
+
+def is_scale(connection: Connection, table: str, column: str) -> bool:
+    kind = _type(connection, table, column)
+    return bool(_NUMBERS.fullmatch(kind) or _DATES.fullmatch(kind))
+
+
+def cut(connection: Connection, table: str, column: str, expression: str, step: Step) -> Parts:
+    """`expression` is the user's SQL that gave the column."""
+    kind, key, name = _type(connection, table, column), column, None
+    is_ordered = is_scale(connection, table, column)
+    if is_ordered and (step is not None or _has_many(connection, table, column)):
+        in_steps = _periods if _DATES.fullmatch(kind) else _ranges
+        key, name = in_steps(connection, table, column, step)
+    elif "INT" in kind and is_ordered and (stepped := _IN_STEPS.fullmatch(expression)):
+        name = lambda start: _range(start, int(stepped[1]), True)  # noqa: E731
+    limit = "" if is_ordered else f"LIMIT {MOST_VALUES}"
+    parts = connection.temporary("analysis/parts", table=table, key=key, limit=limit)
+    rows = connection.execute(f"SELECT shown, every FROM {parts} ORDER BY part").fetchall()
+    labels = [shown if name is None else name(int(shown)) for shown, _ in rows]
+    is_ordered |= all(map(_PERIOD.fullmatch, labels))  # such as strftime gives
+    return Parts(parts, key, labels, is_ordered, any(every > len(rows) for _, every in rows))
+
+
+def _type(connection: Connection, table: str, column: str) -> str:
+    return str(connection.execute(f"DESCRIBE SELECT {column} FROM {table}").fetchall()[0][1])
+
+
+def _has_many(connection: Connection, table: str, column: str) -> bool:
+    return bool(connection.value(f"SELECT count(DISTINCT {column}) > {MOST_VALUES} FROM {table}"))
+
+
+def _ranges(
+    connection: Connection, table: str, column: str, step: Step
+) -> tuple[str, Callable[[int], str]]:
+    value = f"(CASE WHEN isfinite({column}::DOUBLE) THEN {column}::DOUBLE END)"
+    query = f"SELECT max({value}) - min({value}), bool_and({value} % 1 = 0) FROM {table}"
+    [(span, are_whole)] = connection.execute(query).fetchall()
+    size = _round_step((span or 1) / _AIM) if step is None else _number(step, "a number")
+    # A tenth is not exact, and 0.3 must not fall in the range below it.
+    key = f"floor({value} / {size!r} + 1e-9)::HUGEINT"
+    return key, lambda index: _range(index * size, size, bool(are_whole))
+
+
+def _periods(
+    connection: Connection, table: str, column: str, step: Step
+) -> tuple[str, Callable[[int], str]]:
+    month = f"(year({column}) * 12 + month({column}) - 1)"
+    if step is None:
+        span = connection.value(f"SELECT max({month}) - min({month}) FROM {table}") or 0
+        fitting = (size for size in _MONTHS.values() if span / size < 2 * _AIM)
+        months = next(fitting, 12 * round(_round_step(span / 12 / _AIM)))
+    else:
+        wanted = "year, quarter, month or a number of years"
+        months = _MONTHS.get(str(step)) or 12 * math.ceil(_number(step, wanted))
+
+    def name(index: int) -> str:
+        year, month = divmod(index * months, 12)
+        short = {1: f"{year}-{month + 1:02}", 3: f"{year}-Q{month // 3 + 1}"}
+        return short.get(months) or _range(year, months // 12, True)
+
+    return f"({month} // {months})", name
+
+
+def _range(start: float, size: float, are_whole: bool) -> str:
+    if are_whole and size % 1 == 0:
+        first, last = int(start), int(start + size) - 1
+        return str(first) if first == last else f"{first}{' to ' if first < 0 else '–'}{last}"
+    return f"{start:.12g}{' to ' if start < 0 else '–'}{start + size:.12g}"
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(max(least, 1e-12)))
+    return next(power * each for each in (1, 2, 5, 10) if power * each >= least)
+
+
+def _number(step: Any, wanted: str) -> float:
+    try:
+        if 1e-12 <= (size := float(step)) <= 1e18:
+            return size
+    except (TypeError, ValueError):
+        pass
+    raise UsageError(f"The step must be {wanted} above 0, not {step!r:.40}.")

@@ -1,0 +1,16 @@
+"""Names for items, from a table that the user keeps in the store."""
+
+from collections.abc import Iterable
+
+from embedstore.storage.connection import Connection
+from embedstore.text.values import as_text
+
+
+def has_labels(connection: Connection) -> bool:
+    return connection.info().settings.items and connection.first("query/label_columns")[0] >= 2
+
+
+def labels(connection: Connection, items: Iterable[object]) -> dict[str, str] | None:
+    if not has_labels(connection):
+        return None
+    return dict(connection.run("query/labels", {"items": list(map(as_text, items))}).fetchall())
