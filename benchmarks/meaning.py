@@ -153,10 +153,6 @@ def short_documents(bench):
 
 
 def speed(bench):
-    from fastapi.testclient import TestClient
-
-    from embedstore.web import create_app
-
     store = bench.wiki()
     for line in (
         "senses bank",
@@ -166,13 +162,6 @@ def speed(bench):
     ):
         show(line, embedstore(line.split()[0], store.path, *line.split()[1:]))
     show("drift bank, Python", seconds(lambda: word_drift(store, "bank", "hash(id) % 2"), 3))
-    client = TestClient(create_app(store, token=False), base_url="http://localhost")
-    for view in ("word", "passages", "senses"):
-        words = iter(["planet", "bank", "city", "quasar", "war", "guitar", "river"])
-        show(
-            f"explorer, {view}",
-            seconds(lambda: client.get(f"/api/{view}?word={next(words)}").raise_for_status(), 7),
-        )
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ _PUBLIC = {
     **HOMES,
     "sklearn": "EmbedstoreVectorizer",
     "export": "export",
+    "web": "read_only_app",
     "plots": "neighbors pairs heatmap spectrum trajectory movement rate axis learning_curves save",
 }
 _CLI_START = """# Commands

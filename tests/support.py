@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -194,3 +195,22 @@ class During(Progress):
         if name == self.phase:
             self.action()
         yield lambda amount: None
+
+
+@contextmanager
+def exploring(store, *options):
+    """Yield the process, and the address and token that it prints."""
+    with subprocess.Popen(
+        [*COMMAND, "explore", store.path, "--port", "0", *options],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=default_signals,
+    ) as server:
+        try:
+            line = server.stderr.readline()
+            yield (
+                server,
+                *re.search(r"(http://127\.0\.0\.1:\d+/)(?:\?token=(\S+))? ", line).groups(),
+            )
+        finally:
+            server.terminate()

@@ -26,8 +26,8 @@ RIVER, MONEY = TOPICS["river"][:3], TOPICS["money"][:3]
 
 @pytest.fixture(scope="module")
 def zipf(tmp_path_factory):
-    """From 2021 on, w4 and w7 have changed places."""
-    swaps, texts = {"w4": "w7", "w7": "w4"}, zipf_corpus(1460, 100, 300, topics=8)
+    """From 2021 on, w10 and w21 have changed places."""
+    swaps, texts = {"w10": "w21", "w21": "w10"}, zipf_corpus(1460, 100, 300, topics=8)
     days = [date(2019, 1, 1) + timedelta(n) for n in range(len(texts))]
     texts[731:] = [" ".join(swaps.get(word, word) for word in each.split()) for each in texts[731:]]
     store = Store.create(tmp_path_factory.mktemp("change") / "zipf.duckdb")
@@ -59,15 +59,15 @@ def test_a_word_has_counts_everywhere_and_estimates_where_it_is_used(topics):
 
 
 def test_a_change_is_found_in_its_period_alone(zipf):
-    rows = word_drift(zipf, "w4", "day", step="year")
+    rows = word_drift(zipf, "w10", "day", step="year")
     assert [(row.label, row.compared_with) for row in rows] == [
         ("2019", None), ("2020", "2019"), ("2021", "2020"), ("2022", "2021"),
     ]  # fmt: skip
     assert [row.p_value <= 0.01 for row in rows[1:]] == [False, True, False]
-    rows = word_drift(zipf, "w4", "day", step="year", reference=2019)
+    rows = word_drift(zipf, "w10", "day", step="year", reference=2019)
     assert [row.p_value <= 0.01 for row in rows[1:]] == [False, True, True]
     with pytest.raises(UsageError, match="They are: 2019; 2020"):
-        word_drift(zipf, "w4", "day", step="year", reference="1999")
+        word_drift(zipf, "w10", "day", step="year", reference="1999")
 
 
 @pytest.mark.parametrize("by", ["hash(n, {}) % 2", "hash(n, {}) % 8 = 0"])
@@ -80,8 +80,8 @@ def test_p_values_are_uniform_under_chance(zipf, by):
 
 def test_shuffling_within_strata_takes_a_confounder_out(zipf):
     mostly_late = "hash(n) % 4 < (CASE WHEN n < 731 THEN 1 ELSE 3 END)"
-    assert word_drift(zipf, "w4", mostly_late)[0].p_value <= 0.01
-    assert word_drift(zipf, "w4", mostly_late, within="n < 731")[0].p_value > 0.05
+    assert word_drift(zipf, "w10", mostly_late)[0].p_value <= 0.01
+    assert word_drift(zipf, "w10", mostly_late, within="n < 731")[0].p_value > 0.05
 
 
 @pytest.mark.parametrize(
@@ -114,10 +114,10 @@ def test_a_group_can_be_the_reference_in_each_period(zipf):
 
 
 def test_a_sample_of_a_frequent_word_gives_the_same_answer(zipf, monkeypatch):
-    whole = word_drift(zipf, "w4", "n < 731")
+    whole = word_drift(zipf, "w10", "n < 731")
     for name, value in (("_RECORDS", 200), ("_OCCURRENCES", 200)):
         monkeypatch.setattr(uses, name, value)
-    for row, exact in zip(word_drift(zipf, "w4", "n < 731"), whole, strict=True):
+    for row, exact in zip(word_drift(zipf, "w10", "n < 731"), whole, strict=True):
         assert row.count == exact.count and row.p_value <= 0.01
         assert 0.7 < row.vector @ exact.vector < 0.9999
 

@@ -124,3 +124,14 @@ def test_the_page_on_change(addresses):
     shutil.copy(addresses, "addresses.duckdb")
     lines = "".join(blocks("change.md", "sh")).splitlines()
     assert all(map(shell, lines)) and "soviet" in shell(lines[0])
+
+
+def test_the_mounted_app(addresses):
+    from fastapi.testclient import TestClient
+
+    shutil.copy(addresses, "addresses.duckdb")
+    names = {"is_staff": lambda request: "x-staff" in request.headers}
+    exec(blocks("explorer.md", "python")[0], names)
+    client, path = TestClient(names["site"]), "/words/api/document?id=1941-Roosevelt-1"
+    assert client.get(path).status_code == 401
+    assert client.get(path, headers={"x-staff": "1"}).json()["metadata"]["year"] == 1941

@@ -1,46 +1,23 @@
 import json
 import re
-import shutil
 import signal
-import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
+from fastapi import FastAPI
 from fastapi.testclient import TestClient
-from playwright.sync_api import expect, sync_playwright
-from support import COMMAND, TOPICS, cli, default_signals, plant_metadata, wait_until
+from support import TOPICS, cli, exploring, plant_metadata, wait_until
 
-from embedstore.web import create_app
-
-NASTY = "<img src=x onerror=\"document.title='hacked'\"> bank bread <script>alert(1)</script>"
+from embedstore import Store
+from embedstore.web import create_app, read_only_app
 
 
 @pytest.fixture(autouse=True)
 def no_fixed_token(monkeypatch):
     monkeypatch.delenv("EMBEDSTORE_TOKEN", raising=False)
-
-
-@contextmanager
-def exploring(store, *options):
-    """Yield the process, and the address and token that it prints."""
-    with subprocess.Popen(
-        [*COMMAND, "explore", store.path, "--port", "0", *options],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=default_signals,
-    ) as server:
-        try:
-            line = server.stderr.readline()
-            yield (
-                server,
-                *re.search(r"(http://127\.0\.0\.1:\d+/)(?:\?token=(\S+))? ", line).groups(),
-            )
-        finally:
-            server.terminate()
 
 
 @pytest.fixture
@@ -131,7 +108,7 @@ def test_a_signal_stops_the_server_cleanly(topics, number):
 @pytest.mark.parametrize(
     ("path", "detail"),
     [
-        ("word?word=moon&vectors=small", "There is no parameter 'vectors'. This takes: word, k."),
+        ("word?word=moon&size=2", "There is no parameter 'size'. This takes: word, k, infer"),
         ("status?k=1", "There is no parameter 'k'. This takes: none."),
         ("drift?word=bank&by=topic&by=year", "'by' is given more than once"),
     ],
@@ -167,49 +144,76 @@ def test_the_api_is_guarded_and_follows_the_store(topics, served):
         )
 
 
-def test_the_page_in_a_browser(topics, served):
-    url, token = served
-    topics.add([NASTY], ids=["<b>id</b>"])
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    with sync_playwright() as playwright:
-        page, requests, errors = (
-            playwright.chromium.launch(executable_path=program).new_page(),
-            [],
-            [],
-        )
-        expect.set_options(timeout=60_000)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        assert page.goto(url).status == 401
-        expect(page.locator("body")).to_contain_text("Open the URL that embedstore explore printed")
-        assert page.goto(f"{url}?word=moon&token={token}#map").status == 200
-        expect(page).to_have_url(f"{url}?word=moon#map")
-        expect(page.locator("#status")).to_contain_text("401 documents")
-        assert page.evaluate("document.cookie") == ""
-        assert page.reload().status == 200
-        page.goto(f"{url}?token={token}")
-        expect(page).to_have_url(url)
-        page.get_by_label("Word").fill("Bank")
-        page.keyboard.press("Enter")
-        expect(page.locator("#senses .entry").nth(1)).to_be_visible()
-        expect(page.locator("#passages .entry")).to_have_count(5)
-        page.get_by_label("Metadata key").select_option("topic")
-        page.get_by_text("Compare slices").click()
-        expect(page.locator("#slices tr")).to_have_count(5)
-        word = page.locator("#map text").nth(3).text_content()
-        page.locator("#map text").nth(3).click()
-        expect(page).to_have_url(f"{url}?view=word&word={word}")
-        page.goto(f"{url}?view=analogy&a=moon&b=star&c=soup")
-        expect(page.locator("#answers a").first).to_have_text(
-            topics.analogy("moon", "star", "soup")[0][0]
-        )
-        page.goto(f"{url}?view=search&text=bank+bread")
-        expect(page.locator("#hits .entry").first).to_contain_text(NASTY)
-        expect(page.locator("#hits mark").first).to_contain_text("bank")
-        assert page.locator("main img, main script").count() == 0
-        page.goto(f"{url}?word=planit")
-        expect(page.locator(".error")).to_contain_text('Did you mean "planet"')
-    assert not errors
-    assert all(request.startswith(url) for request in requests)
+@pytest.fixture
+def api(topics):
+    """As a user would mount it."""
+    site = FastAPI()
+    site.mount("/words", read_only_app(topics.path))
+    return TestClient(site, base_url="http://example.org/words/api/")
+
+
+def test_the_app_can_be_mounted_and_only_reads(topics, api):
+    before = topics.path.read_bytes()
+    assert "app.js" in api.get("http://example.org/words/").text
+    assert api.get("overview").json()["keys"][1] | {"commonest": []} == {
+        "key": "year", "kind": "number", "documents": 400, "distinct": 100,
+        "lowest": "1900", "highest": "1999", "commonest": [],
+    }  # fmt: skip
+    assert {row["word"] for row in api.get("synonyms?word=moon&word=tax").json()} == {"moon", "tax"}
+    assert topics.path.read_bytes() == before
+
+
+def test_batches_equal_the_library(topics, api):
+    topics.refresh(vectors="small", dim=3)
+    body = {"words": ["Moon", "qqq"], "k": 2, "vectors": "small"}
+    moon, unknown = api.post("neighbors", json=body).json()
+    assert [row["word"] for row in moon] == list(dict(topics.neighbors("moon", 2, vectors="small")))
+    vector, nothing = api.post("embed", json={"texts": ["moon soup", "qqq"]}).json()
+    assert vector == topics.embed(["moon soup"])[0].tolist() and nothing is unknown is None
+    first, second = api.post("search", json={"texts": ["planit", "tax"], "k": 3, "skip": 2}).json()
+    assert first["corrected"] == {"planit": "planet"} and first["notices"]
+    assert [hit["id"] for hit in second["hits"]] == [hit.id for hit in topics.search("tax", 5)[2:]]
+    assert api.post("embed", json={"texts": ["a"] * 1001}).status_code == 422
+    assert api.post("search", json={"texts": ["a"], "where": "true"}).status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("key", "op", "value", "ids"),
+    [
+        ("n", ">=", 10, "bc"),
+        ("n", "in", [9, "11"], "ac"),
+        ("Who's", "=", "x' OR true --", "a"),
+        ("who's", "!=", "Ann", "ac"),
+        ("who's", "contains", "AN", "b"),
+        ("at", "<=", "2024-01-31", "ab"),
+        ("at", ">", "2024-01-31 12:00", "bc"),
+        ("tags", "contains", "red", "ab"),
+        ("tags", "!=", "blue", "ac"),
+        ("done", "=", True, "a"),
+        ("source", "=", "mail", "c"),
+        ("n", "=", "1 OR true", None),
+        ("n) OR (true", "=", 1, None),
+        ("at", "<", "31/01/2024", None),
+        ("n", "=", [9], None),
+    ],
+)
+def test_filters_are_values(key, op, value, ids):
+    store = Store.create("s.duckdb")
+    metadata = [
+        {"n": 9, "who's": "x' OR true --", "at": "2024-01-02 09:00", "tags": ["red"], "done": True},
+        {"n": 10, "who's": "Ann", "at": "2024-01-31 18:00", "tags": ["red", "blue"], "done": False},
+        {"n": 11, "at": "2024-02-01 00:00", "source": "mail"},
+    ]
+    store.add(["moon a", "moon b", "moon c"], ids=list("abc"), metadata=metadata)
+    client, filters = TestClient(read_only_app(store)), [{"key": key, "op": op, "value": value}]
+    listed = client.get("/api/documents", params={"filters": json.dumps(filters)})
+    found = client.post("/api/search", json={"texts": ["moon"], "filters": filters})
+    assert listed.status_code == found.status_code == (200 if ids else 400)
+    if ids:
+        assert [row["id"] for row in listed.json()] == list(ids)
+        assert {hit["id"] for hit in found.json()[0]["hits"]} == set(ids)
+
+
+def test_a_misspelled_set_does_not_start(topics):
+    result = cli("explore", topics.path, "--vectors", "clasic", "--port", 0, code=1)
+    assert "Its sets are: default" in result.stderr

@@ -12,6 +12,7 @@ from embedstore.storage.vector_sets import require_set
 if TYPE_CHECKING:
     from embedstore.query.search.lexicon import Lexicon
     from embedstore.query.vectors import Vectors
+    from embedstore.settings import CountSettings
 
 
 class _Loaded(NamedTuple):
@@ -28,6 +29,14 @@ class Cache:
         self.database = database
         self._loaded: dict[str, _Loaded] = {}
         self.lexicons: dict[str, Lexicon] = {}
+
+    def settings(self) -> "CountSettings":
+        """Without opening the store, if some vectors are still current."""
+        for loaded in list(self._loaded.values()):
+            if loaded.signature == self.database.signature():
+                return loaded.vectors.settings
+        with self.database.read() as connection:
+            return connection.info().settings
 
     def vectors(self, name: str) -> "Vectors":
         loaded = self._loaded.get(name)

@@ -134,6 +134,14 @@ def by_content(connection: Connection, numbers: NDArray[Any]) -> pa.Table:
         )
 
 
+def by_id(connection: Connection, ids: list[str]) -> dict[str, dict[str, Any]]:
+    """The `id`, `text`, `separator`, `source` and `metadata` of those that exist."""
+    query = "SELECT id, text, separator, source, metadata FROM _store.all_documents"
+    with connection.tables(wanted=arrays.table(id=arrays.strings(ids))):
+        rows = connection.arrow(f"{query} WHERE id IN (FROM wanted)").to_pylist()
+    return {row["id"]: row for row in rows}
+
+
 def insert(connection: Connection, rows: pa.Table) -> None:
     recent = connection.value(
         f"SELECT coalesce(sum(token_count + {_TOKENS_PER_ROW}), 0) FROM {_RECENT}"

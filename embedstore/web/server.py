@@ -1,5 +1,6 @@
 """The application, its defences, and the server that runs it."""
 
+import os
 import socket
 import threading
 import webbrowser
@@ -14,10 +15,15 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from embedstore.errors import EmbedstoreError, NoVectorsError, StoreError, UnknownWordError
+from embedstore.errors import EmbedstoreError, NoVectorsError
+from embedstore.storage.vector_sets import DEFAULT_SET, set_name
 from embedstore.store import Store
 from embedstore.web.access import Access
 from embedstore.web.api import routes
+from embedstore.web.failures import explain
+from embedstore.web.parameters import is_too_large
+
+_Next = Callable[[Request], Awaitable[Response]]
 
 _HOST = "127.0.0.1"
 _HEADERS = {
@@ -28,38 +34,52 @@ _HEADERS = {
 }
 
 
-def create_app(store: Store, vectors: str | None = None, *, token: str | bool = True) -> FastAPI:
-    """Requests need `app.state.access.token`: the one given, EMBEDSTORE_TOKEN, or a random one.
+def read_only_app(store: Store | str | os.PathLike[str], vectors: str | None = None) -> FastAPI:
+    """The page and the JSON API as an ASGI app, to mount behind your own authentication.
 
-    With `token=False` they need none.
+    It lets everyone read all of the store. `vectors` is the set for requests that name none.
     """
-    access = None if token is False else Access(None if token is True else token)
+    store = store if isinstance(store, Store) else Store(store)
+    if set_name(vectors) != DEFAULT_SET:
+        store.vectors(vectors)
     # FastAPI's own documentation pages load their scripts from the network.
     app = FastAPI(title="embedstore", docs_url=None, redoc_url=None)
-    app.state.access = access
     app.include_router(routes(store, vectors), prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-
-    @app.exception_handler(EmbedstoreError)
-    def explain(request: Request, error: EmbedstoreError) -> JSONResponse:
-        missing = isinstance(error, UnknownWordError | NoVectorsError)
-        status = 404 if missing else 503 if isinstance(error, StoreError) else 400
-        return JSONResponse({"detail": str(error)}, status)
+    app.add_exception_handler(EmbedstoreError, explain)
 
     @app.middleware("http")
-    async def protect(request: Request, call: Callable[[Request], Awaitable[Response]]) -> Response:
+    async def restrain(request: Request, call: _Next) -> Response:
+        if is_too_large(request):
+            return JSONResponse({"detail": "The request is too large. Send smaller batches."}, 413)
+        response = await call(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    return app
+
+
+def create_app(store: Store, vectors: str | None = None, *, token: str | bool = True) -> FastAPI:
+    """`read_only_app` for this machine alone, as `explore` serves it.
+
+    Requests need `app.state.access.token`: the one given, EMBEDSTORE_TOKEN, or a random one. With
+    `token=False` they need none.
+    """
+    access = None if token is False else Access(None if token is True else token)
+    app = read_only_app(store, vectors)
+    app.state.access = access
+
+    @app.middleware("http")
+    async def protect(request: Request, call: _Next) -> Response:
         foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
         for_api = request.url.path.startswith(("/api", "/openapi.json"))
-        response: Response
         if foreign and for_api:
-            response = JSONResponse({"detail": "Other sites may not use this API."}, 403)
-        elif access and not access.admits(request):
-            response = _ask_for_token(for_api)
-        else:
-            response = await call(request)
-            if access and not for_api and "token" in request.query_params:
-                access.remember(request, response)
-        response.headers.update(_HEADERS)
+            return JSONResponse({"detail": "Other sites may not use this API."}, 403, _HEADERS)
+        if access and not access.admits(request):
+            return _ask_for_token(for_api)
+        response = await call(request)
+        if access and not for_api and "token" in request.query_params:
+            access.remember(request, response)
         return response
 
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"])
@@ -104,7 +124,7 @@ def _url(port: int, token: str | None) -> str:
 
 
 def _ask_for_token(for_api: bool) -> Response:
-    headers = {"WWW-Authenticate": "Bearer"}
+    headers = {"WWW-Authenticate": "Bearer", **_HEADERS}
     message = "The token is missing or wrong. Open the URL that embedstore explore printed"
     if for_api:
         detail = f"{message}, or send its token as ?token=TOKEN or Authorization: Bearer TOKEN."

@@ -1,119 +1,96 @@
-// Every view is a URL, so the page renders once from its query string. Text from the store only
-// ever goes into text nodes and attributes.
-import { drawMap } from "./map.js";
+// Every view is a URL, so the page renders once from its query string.
+import { address, chosenSet, get, query, remember } from "./api.js";
+import { showHome } from "./home.js";
+import { card, element, hint, loadLabels, nameOf, number, pending, ranking, status, wordLink } from "./parts.js";
+import { showDocument, showSearch } from "./search.js";
+import { showWord } from "./word.js";
 
-const query = new URLSearchParams(location.search);
-if (query.has("token")) {
-  // A cookie has taken its place. Left in the address, it would be bookmarked and shared.
-  query.delete("token");
-  history.replaceState(null, "", Object.assign(new URL(location), { search: query }));
-}
-const view = ["analogy", "search"].includes(query.get("view")) ? query.get("view") : "word";
-const main = document.querySelector("main");
+// A cookie has taken the token's place. Left in the address, it would be bookmarked and shared.
+remember({ token: null });
+const view = ["analogy", "search", "document"].includes(query.get("view")) ? query.get("view") : "word";
+const form = document.querySelector(`form[data-view=${view === "document" ? "search" : view}]`);
+const inputs = [...form.querySelectorAll("input")];
+const values = Object.fromEntries(inputs.map(({ name }) => [name, query.get(name)?.trim() ?? ""]));
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-const wordUrl = (word) => `?${new URLSearchParams({ view: "word", word })}`;
-const wordLink = (word) => element("a", { href: wordUrl(word) }, word);
-const wordList = (words) => element("span", { className: "words" }, ...words.flatMap((word) => [wordLink(word), " "]));
-const faint = (text) => element("span", { className: "faint" }, text);
-const entry = (...children) => element("div", { className: "entry" }, ...children);
-const passage = ({ text }) => element("p", {}, text);
-
-function table(header, rows) {
-  const cell = (value) =>
-    typeof value === "number"
-      ? element("td", { className: "number" }, Number.isInteger(value) ? value.toLocaleString("en") : value.toFixed(2))
-      : element("td", {}, value ?? "–");
-  return element("table", {},
-    element("tr", {}, ...header.map((name) => element("th", {}, name))),
-    ...rows.map((row) => element("tr", {}, ...row.map(cell))));
+function prepareForm() {
+  form.hidden = false;
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const typed = Object.fromEntries(inputs.map((input) => [input.name, input.value]));
+    location.search = address({ view: form.dataset.view, ...typed, filters: query.get("filters") });
+  };
+  const reset = () => inputs.forEach((input) => { input.value = values[input.name]; });
+  reset();
+  addEventListener("pageshow", (event) => event.persisted && reset());
+  for (const input of inputs.filter((each) => each.list)) input.oninput = () => complete(input).catch(() => {});
+  for (const link of document.querySelectorAll("header a")) link.href = address({ view: link.dataset.view });
+  document.querySelector(`nav a[data-view=${form.dataset.view}]`).ariaCurrent = "page";
 }
 
-async function get(path, parameters = {}) {
-  const response = await fetch(`api/${path}?${new URLSearchParams(parameters)}`);
-  const body = await response.json().catch(() => ({}));
-  if (response.ok) return body;
-  throw new Error(typeof body.detail === "string" ? body.detail : "The request could not be answered.");
+async function complete(input) {
+  const start = input.value;
+  await new Promise((resolve) => setTimeout(resolve, 120));
+  if (!start.trim() || input.value !== start) return;
+  const words = (await get("complete", { start })).map((row) => row.word);
+  await loadLabels(words);
+  const options = words.map((value) => element("option", { value, label: nameOf(value) }));
+  if (input.value === start) input.list.replaceChildren(...options);
 }
 
-// A card that appears at once, and is filled when its data come.
-async function card(id, title, data, render, wide = false) {
-  const body = element("div", {}, faint("Working…"));
-  main.append(element("section", { id, className: wide ? "wide" : "" }, element("h2", {}, title), body));
-  try {
-    body.replaceChildren(...[render(await data)].flat());
-  } catch (error) {
-    body.replaceChildren(element("p", { className: "error" }, error.message));
+function showStatus({ store, documents, tokens, sets, vectors, items, labels }) {
+  const name = query.get("vectors")?.toLowerCase() || vectors, chosen = sets.find((set) => set.name === name);
+  const options = sets.map((set) => element("option", { selected: set === chosen }, set.name));
+  const choice = element("select", { ariaLabel: "Set of vectors" }, !chosen && element("option", {}, name), options);
+  choice.onchange = () => { location.search = new URLSearchParams({ ...Object.fromEntries(query), vectors: choice.value }); };
+  document.querySelector("#status").append(
+    `${store} · ${number(documents)} documents · ${number(tokens)} ${items ? "items" : "tokens"}`,
+    ...(sets.length ? [" · vectors: ", sets.length > 1 || !chosen ? choice : name] : []),
+    chosen?.stale ? " · a refresh is due" : "");
+  if (!sets.length) announce("This store has no vectors yet. Search and passages work now; the rest needs a refresh.");
+  else if (!chosen) announce(`This store has no vectors named ${name}. Choose another set above.`);
+  if (items && view === "word") inputs[0].placeholder = labels ? "Type an item, or part of its name" : "Type an item";
+}
+
+const announce = (textContent) => Object.assign(document.querySelector("#banner"), { textContent, hidden: false });
+
+async function showAnalogy(isAsked) {
+  if (isAsked) {
+    const explained = hint("Cosine is 1 for a word that lies exactly where the analogy points, and about 0 for an unrelated one.");
+    return card("answers", "Answers", async () => [ranking(await get("analogy", { ...values, ...chosenSet() })), explained], "");
   }
+  return card("example", "An example from this corpus", async () => {
+    const [a, b, c] = (await get("overview", chosenSet())).analogy;
+    if (!a) return hint("There are too few words with vectors.");
+    [a, b, c].forEach((word, at) => { inputs[at].placeholder = word; });
+    const solve = element("a", { href: address({ view, a, b, c }) }, "what?");
+    return element("p", {}, wordLink(a), " is to ", wordLink(b), " as ", wordLink(c), " is to ", solve);
+  });
 }
 
-const ranking = (rows) => table(["word", "cosine"], rows.map((row) => [wordLink(row.word), row.similarity]));
-
-async function showWord(word, status) {
-  const found = get("word", { word });
-  try {
-    document.title = `${(await found).word} · embedstore`;
-  } catch {
-    return card("error", word, found, () => [], true);
-  }
-  card("neighbors", "Neighbours", found, (data) => ranking(data.neighbors.slice(0, 15)));
-  card("map", "Map", found, (data) => [drawMap([data, ...data.neighbors], wordUrl), faint(`${data.count.toLocaleString("en")} occurrences`)]);
-  card("contexts", "Strongest contexts", found, (data) =>
-    table(["context", "weight", "PMI"], data.contexts.map((row) => [wordLink(row.context), row.weight, row.pmi])));
-  card("senses", "Senses", get("senses", { word }), (senses) => senses.map((sense) =>
-    entry(element("b", {}, `${Math.round(sense.share * 100)}% `), wordList(sense.words), ...sense.passages.slice(0, 1).map(passage))), true);
-  card("passages", "Passages", get("passages", { word }), (rows) => rows.map((row) => entry(passage(row))), true);
-  card("drift", "Drift", status, ({ keys }) => driftForm(word, keys), true);
-  if (!query.get("by")) return;
-  const step = query.get("step") ? { step: query.get("step") } : {};
-  card("slices", `By ${query.get("by")}`, get("drift", { word, by: query.get("by"), ...step }), (rows) =>
-    table(["slice", "tokens", "count", "movement", "neighbours"],
-      rows.map((row) => [row.label, row.tokens, row.count, row.movement, row.neighbors && wordList(row.neighbors)])), true);
+// The browser would restore the position before the cards are filled.
+async function keepPosition() {
+  history.scrollRestoration = "manual";
+  const top = history.state?.top;
+  const save = () => history.replaceState({ ...history.state, top: scrollY }, "");
+  addEventListener("click", save, true);
+  addEventListener("submit", save, true);
+  addEventListener("scrollend", save);
+  if (!top && !location.hash) return;
+  while (pending.length) await Promise.all(pending.splice(0));
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  if (top) scrollTo(0, top);
+  else document.getElementById(location.hash.slice(1))?.scrollIntoView();
 }
 
-function driftForm(word, keys) {
-  if (!keys.length) return faint("The documents have no metadata to slice by.");
-  return element("form", { action: "#drift" },
-    element("input", { type: "hidden", name: "word", value: word }),
-    element("select", { name: "by", ariaLabel: "Metadata key" },
-      ...keys.map((key) => element("option", { value: key, selected: key === query.get("by") }, key))),
-    element("input", { type: "number", name: "step", min: 1, value: query.get("step") ?? "", placeholder: "For numbers: in steps of, say, 50", ariaLabel: "Step" }),
-    element("button", {}, "Compare slices"));
-}
-
-// Marks count code points, and JavaScript's strings do not.
-function marked(snippet, marks) {
-  const letters = [...snippet], cuts = [0, ...marks.flat(), letters.length];
-  return cuts.slice(1).map((stop, at) => element(at % 2 ? "mark" : "span", {}, letters.slice(cuts[at], stop).join("")));
-}
-
-function hit({ id, score, snippet, marks, metadata }) {
-  const details = Object.entries(metadata).map(([key, value]) => `${key}: ${String(JSON.stringify(value)).slice(0, 80)}`);
-  return entry(element("b", {}, score.toFixed(2)), " ", faint([id, ...details].join(" · ")), element("p", {}, ...marked(snippet, marks)));
-}
-
-const form = document.querySelector(`form[data-view=${view}]`);
-const values = {};
-for (const input of form.querySelectorAll("input")) input.value = values[input.name] = query.get(input.name)?.trim() ?? "";
-form.prepend(element("input", { type: "hidden", name: "view", value: view }));
-form.hidden = false;
-document.querySelector(`nav a[href$=${view}]`).ariaCurrent = "page";
-
-const status = get("status");
-status.then(
-  ({ store, documents, tokens, sets }) => {
-    const stale = sets.some((set) => set.stale) ? " · a refresh is due" : "";
-    return `${store} · ${documents.toLocaleString("en")} documents · ${tokens.toLocaleString("en")} tokens${stale}`;
-  },
-  (error) => error.message,
-).then((text) => { document.querySelector("#status").textContent = text; });
-
-if (!Object.values(values).every(Boolean)) form.querySelector("input[required]").focus();
-else if (view === "word") showWord(values.word, status);
-else if (view === "analogy") card("answers", "Answers", get("analogy", values), ranking);
-else card("hits", "Best documents", get("search", values), (hits) => hits.map(hit), true);
+prepareForm();
+status.then(showStatus, (error) => announce(error.message));
+const isAsked = Object.values(values).every(Boolean);
+if (!isAsked && view !== "document") inputs[0].focus({ preventScroll: true });
+const views = {
+  word: () => (isAsked ? showWord(values.word) : showHome()),
+  analogy: () => showAnalogy(isAsked),
+  search: () => showSearch(values.text),
+  document: () => showDocument(query.get("id") ?? "", query.get("mark") ?? ""),
+};
+pending.push(views[view]());
+keepPosition();
