@@ -46,7 +46,7 @@ def views(bench):
 def load(bench):
     """Eight clients without pause for a minute. Each add brings a new word, which is asked for."""
     store = bench.copy()
-    words, times, errors, stale, writes = store.vectors().words[100:20_000], [], [], 0, []
+    words, times, errors, writes = store.vectors().words[100:20_000], [], [], []
     with _served(store) as api:
         api.get("search?text=planet").raise_for_status()
         end = time.monotonic() + 60
@@ -62,17 +62,21 @@ def load(bench):
                 times.append(time.monotonic() - start)
                 errors.extend([response.text] * response.is_error)
 
-        with ThreadPoolExecutor(8) as pool:
-            clients = [pool.submit(client, seed) for seed in range(8)]
+        def is_stale(word):
+            hits = api.get(f"search?text={word}").json()
+            return api.get(f"word?word={word}").is_error or word not in hits[0]["snippet"]
+
+        with ThreadPoolExecutor(20) as pool:
+            clients, checks = [pool.submit(client, seed) for seed in range(8)], []
             while (start := time.monotonic()) < end:
                 word, file = f"zqx{len(writes)}", bench.work / f"new{len(writes)}.txt"
                 file.write_text(f"the {word} orbits the planet\n" * 6)
                 writes.append(embedstore("add", store.path, file, "--refresh").seconds)
-                stale += api.get(f"word?word={word}").is_error
-                stale += not api.get(f"search?text={word}").json()[0]["snippet"].count(word)
+                checks.append(pool.submit(is_stale, word))
                 time.sleep(max(start + 5 - time.monotonic(), 0))
             for each in clients:
                 each.result()
+            stale = sum(each.result() for each in checks)
     show("requests", len(times), "errors", errors, "stale", stale)
     show("median and 99th percentile", *np.percentile(times, [50, 99]))
     show("adds", len(writes), "median seconds", np.median(writes))

@@ -1,5 +1,6 @@
 """Keep a store's vectors in memory for as long as they are current."""
 
+import threading
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from uuid import UUID
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from embedstore.query.search.lexicon import Lexicon
     from embedstore.query.vectors import Vectors
     from embedstore.settings import CountSettings
+
+LOADING = threading.RLock()
+"""After a write, one thread loads what has changed, and the others share it."""
 
 
 class _Loaded(NamedTuple):
@@ -50,17 +54,23 @@ class Cache:
         from embedstore.query.vectors import Vectors
         from embedstore.storage.vector_tables import read_vectors
 
-        info, loaded = connection.info(), self._loaded.get(name)
+        info = connection.info()
         version = require_set(connection, name, self.database.name).stamp, info.settings
-        # Our own writes renew the store's stamp. A stock client's leave it, and may touch anything.
-        edited = loaded and loaded.stamp == info.stamp and loaded.signature != connection.signature
-        if loaded and loaded.version == version and not edited:
-            vectors = loaded.vectors
-        else:
-            stored = read_vectors(connection, name)
-            extras = info.settings, self.database.resources, partial(_explain, self.database, name)
-            vectors = Vectors(stored.words, stored.matrix, stored.counts, *extras)
-        self._loaded[name] = _Loaded(vectors, version, connection.signature, info.stamp)
+        with LOADING:
+            loaded = self._loaded.get(name)
+            # Our writes renew the store's stamp. A stock client's leave it, and may touch anything.
+            if loaded and loaded.stamp == info.stamp and loaded.signature != connection.signature:
+                loaded = None
+            if loaded and loaded.version == version:
+                vectors = loaded.vectors
+            else:
+                stored, explain = (
+                    read_vectors(connection, name),
+                    partial(_explain, self.database, name),
+                )
+                extras = info.settings, self.database.resources, explain
+                vectors = Vectors(stored.words, stored.matrix, stored.counts, *extras)
+            self._loaded[name] = _Loaded(vectors, version, connection.signature, info.stamp)
         return vectors
 
 

@@ -22,6 +22,8 @@ from embedstore.text.values import as_text
 KINDS = ("synonym", "spelling", "abbreviation", "inflection", "related")
 
 _LEAST_SYNONYM, _LEAST_RELATED, _LEAST_VARIANT = 0.2, 0.08, 0.3
+_LEAST_OF_FUNCTION_WORD = 0.15
+"""Such a word goes with any context, so its misspellings can never fit it as well."""
 _INFLECTION_SHARE = 0.3
 """Of its cosine. A form means the same, but cannot take the other's place in a sentence."""
 
@@ -106,10 +108,12 @@ def _verdicts(vocabulary: Vocabulary, candidates: Candidates) -> Verdicts:
         else:  # a rare word stands for one word at most
             best = np.zeros(len(vocabulary.words))
             np.maximum.at(best, pairs.b, scores)
-            is_listed = (scores >= _LEAST_VARIANT) & (scores == best[pairs.b])
+            least = np.where(vocabulary.is_term[pairs.a], _LEAST_VARIANT, _LEAST_OF_FUNCTION_WORD)
+            is_listed = (scores >= least) & (scores == best[pairs.b])
         listed = (each[is_listed].tolist() for each in (pairs.a, pairs.b, scores))
         for a, b, score in zip(*listed, strict=True):
-            verdicts[min(a, b), max(a, b)] = (kind if score >= _LEAST_SYNONYM else "related"), score
+            is_weak = kind == "synonym" and score < _LEAST_SYNONYM
+            verdicts[min(a, b), max(a, b)] = "related" if is_weak else kind, score
     forms, words = candidates.forms, vocabulary.words
     near = candidates.searches["synonym"]  # short words' forms are found only as neighbours
     inflections = [

@@ -9,7 +9,7 @@ import numpy as np
 
 from embedstore.errors import NoVectorsError
 from embedstore.numeric.resources import slices
-from embedstore.query.cache import Cache
+from embedstore.query.cache import LOADING, Cache
 from embedstore.query.search import passages, queries
 from embedstore.query.search.candidates import Filter
 from embedstore.query.search.hits import Hit, Hits
@@ -51,7 +51,8 @@ def search(
             cache.vectors(name)
     with cache.database.read(reuse=len(texts) <= 1) as connection:
         index = Index.of(connection)
-        lexicon = _lexicon(cache, index, name, needs_vectors=ranking == "vectors")
+        with LOADING:
+            lexicon = _lexicon(cache, index, name, needs_vectors=ranking == "vectors")
         if like is None:
             asked = queries.parse(texts, lexicon, resources)
         else:
