@@ -1,6 +1,5 @@
 """How words differ between slices of a corpus, such as decades or parties."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -105,17 +104,13 @@ def word_drift(
     check_range("min_count", min_count, 1)
     check_range("shuffles", shuffles, 5, 100_000)
     database, name = store.database, set_name(vectors)
-    with (
-        ThreadPoolExecutor(1) as pool,
-        database.progress.task("Reading"),
-        database.read() as connection,
-    ):
+    with database.progress.task("Reading"), database.read() as connection:
         chosen = require_set(connection, name, database.name)
         found = find_word(connection, word, store)
-        known = pool.submit(store.vectors, name)  # which takes as long as slicing a large corpus
         slicing = read_slicing(connection, database.progress, by, step, where, within)
         _require_slices(slicing, len(slicing.slices))
         axes = axes_of(connection, chosen, database.resources).without_prior()
+        known = store.cache.vectors_at(connection, name)
         uses = read_uses(connection, found, slicing, axes)
         sums = np.array([uses.vectors[uses.slices == at].sum(0) for at in range(len(uses.counts))])
         is_thin = (uses.counts < min_count) | ~sums.any(axis=1)
@@ -138,7 +133,7 @@ def word_drift(
         row["passages"] = [next(passages) for _ in shown[at]]
         if not is_thin[at]:
             row["vector"] = arrays.unit_rows(sums[at])
-            row["neighbors"] = word_change.nearest(row["vector"], known.result(), found.word, k)
+            row["neighbors"] = word_change.nearest(row["vector"], known, found.word, k)
         if comparison:
             row["compared_with"] = comparison[0]
             row |= word_change.tested(uses, slicing, at, comparison[1], shuffles)._asdict()
