@@ -159,7 +159,7 @@ def test_drift_counts_words_without_a_vector_as_the_store_does(baskets):
     store.refresh(dim=6)
     sliced = sliced_by(store, "half")
     assert set(sliced.vectors.words) == set(WORDS[:12])
-    axes, row = sliced.axes, sliced.vectors.index("moon")
+    axes, row = sliced.axes.damped(), sliced.vectors.index("moon")
     for half in (0, 1):
         unigrams, pairs = plain_counts(documents[half::2], baskets=baskets)
         pmi = plain_pmi(pairs)

@@ -203,3 +203,42 @@ def test_a_basket_passes_over_unknown_items_and_shows_labels():
     for words in (["4"], ["4", "99"]):
         rows = cli_json("neighbors", store.path, *words, "-k", 2)
         assert {row["word"]: row["label"] for row in rows} == {"5": "Teapot", "6": None}
+
+
+def test_a_change_shows_when_there_are_as_many_axes_as_words():
+    rng, store = random.Random(0), Store.create("small.duckdb")
+    rows = []
+    for number in range(400):
+        topic, is_late = number % 4, number >= 200
+        words = rng.choices([f"t{topic}w{n}" for n in range(25)], k=30)
+        words[15] = "cell" if topic == is_late else words[15]
+        rows.append({"text": " ".join(words), "late": is_late})
+    store.add(rows)
+    store.refresh()
+    assert word_drift(store, "cell", "late")[0].p_value == 0.001
+
+
+def test_the_rest_has_each_slice_in_proportion(zipf, monkeypatch):
+    monkeypatch.setattr(uses, "_RECORDS", 600)
+    many = word_drift(
+        zipf, "w10", "CASE WHEN n < 100 THEN 'a' WHEN n < 731 THEN 'b' ELSE 'c' || n % 30 END"
+    )
+    two = word_drift(zipf, "w10", "CASE WHEN n < 100 THEN 'a' ELSE 'b' END")
+    assert many[0].movement == pytest.approx(two[0].movement, rel=0.25)
+
+
+def test_contexts_that_the_axes_lack_give_no_estimate(topics):
+    topics.add(
+        [{"text": "new1 new2 bank new3 new4", "topic": "zoo"}] * 30
+        + [{"text": "bank loan", "topic": "zoo"}]
+    )
+    assert word_drift(topics, "bank", "topic")[-1].vector is None
+    assert axis_slices(topics, RIVER, MONEY, "bank", by="topic")[-1].score is None
+    assert "since the last refresh" in cli("drift", topics.path, "bank", "--by", "topic").stderr
+
+
+def test_what_cannot_be_ordered_or_shuffled_is_not(topics):
+    rows = word_drift(topics, "bank", "(year % 3 + 2000) || ' Basel'")
+    assert {row.compared_with for row in rows} == {"the rest"}
+    row = word_drift(topics, "bank", "topic", within="topic")[1]
+    assert row.movement > 0 and row.p_value is None

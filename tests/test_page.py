@@ -236,3 +236,8 @@ def test_items_have_labels_separators_and_room_on_the_map(page):
                 a[at] + a[size] <= b[at] + 1 or b[at] + b[size] <= a[at] + 1
                 for at, size in (("x", "width"), ("y", "height"))
             )
+
+
+def test_a_filter_alone_lists_documents(page, url):
+    page.goto(f'{url}?view=search&filters=[{{"key":"year","value":1950}}]')
+    expect(page.locator("#hits .source")).to_have_text(["d200", "d201", "d202", "d203"])

@@ -61,3 +61,8 @@ def test_a_line_shows_the_tables_numbers_under_a_title_in_words(topics):
         by = "--by", "topic", "--by", "year", "--step", 50
         cli("plot", topics.path, kind[0], "bank", *kind[1:], *by, "-o", f"{kind[0]}.svg")
         assert "by year and topic" in Path(f"{kind[0]}.svg").read_text()
+
+
+def test_a_gap_in_time_keeps_its_width(topics):
+    [axes] = plots.rate(topics, "bank", "year", where="year IN (1900, 1901, 1902, 1990)").axes
+    assert list(axes.lines[0].get_xdata()) == [0, 1, 2, 90]

@@ -217,3 +217,28 @@ def test_filters_are_values(key, op, value, ids):
 def test_a_misspelled_set_does_not_start(topics):
     result = cli("explore", topics.path, "--vectors", "clasic", "--port", 0, code=1)
     assert "Its sets are: default" in result.stderr
+
+
+def test_errors_name_the_fault_and_no_folder(topics, api):
+    for body in ('{"texts": ["a"], "k": NaN}', '{"texts": ["a"], "k": "\\ud800"}'):
+        answer = api.post("search", content=body, headers={"Content-Type": "application/json"})
+        assert (answer.status_code, answer.json()["detail"][:2]) == (422, "k:")
+    answer = api.get("word?word=moon&infer=true&vectors=clasic")
+    assert answer.status_code == 404 and answer.json()["detail"].startswith("topics.duckdb has no")
+
+
+def test_times_of_a_few_days_are_sliced_by_day(topics, api):
+    times = [{"at": f"2024-03-0{1 + n % 3} 1{n % 7}:00"} for n in range(60)]
+    topics.add(["moon star"] * 60, metadata=times)
+    rows = api.get("drift?word=moon&by=at").json()
+    assert [(row["label"], row["count"]) for row in rows] == [
+        (f"2024-03-0{n}", 20) for n in (1, 2, 3)
+    ]
+
+
+def test_the_overview_shows_words_of_one_character():
+    store = Store.create("s.duckdb")
+    store.add(["的 山 x", "的 水 x", "的 火"])
+    assert set(TestClient(read_only_app(store)).get("/api/overview").json()["words"][:3]) == set(
+        "山水火"
+    )

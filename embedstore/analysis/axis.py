@@ -14,7 +14,7 @@ from embedstore.analysis.periods import Step
 from embedstore.analysis.slices import By, BySlice, read_slicing
 from embedstore.analysis.usage import corpus_vectors, corpus_vectors_at
 from embedstore.analysis.uses import read_uses
-from embedstore.analysis.word_change import THIN
+from embedstore.analysis.word_change import STALE, THIN
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
@@ -156,16 +156,19 @@ def axis_slices(
                 np.add.at(sizes, records, 1)
             owners = np.where(sizes > 0, slicing.slice_of, -1)
             totals = slicing.sums(np.arange(len(sizes)), sizes).astype(int)
+            has_enough = totals > 0
         else:
             chosen = require_set(connection, name, database.name)
             axes = axes_of(connection, chosen, database.resources).without_prior()
+            if chosen.revision != connection.info().revision:
+                database.progress.notice(STALE)
             uses = read_uses(connection, find_word(connection, word, store), slicing, axes)
             sums, sizes = uses.vectors @ direction, uses.sizes
-            owners, totals = uses.slices, uses.counts
+            owners, totals, has_enough = uses.slices, uses.counts, uses.usable >= min_count
     found = []
     for at, each in enumerate(slicing.slices):
         estimate: tuple[float | None, ...] = (None, None, None)
-        if totals[at] >= (1 if word is None else min_count):
+        if has_enough[at]:
             estimate = mean_interval(sums[owners == at], sizes[owners == at])
         found.append(SliceScore(each.label, int(totals[at]), *estimate))
     return BySlice.laid_out(SliceScore, found, slicing.layout)

@@ -18,9 +18,9 @@ _CELLS_AT_ONCE = 2**22
 
 class Tested(NamedTuple):
     movement: float
-    chance_low: float
-    chance_high: float
-    p_value: float
+    chance_low: float | None = None
+    chance_high: float | None = None
+    p_value: float | None = None
 
 
 def shuffle_test(
@@ -43,6 +43,8 @@ def shuffle_test(
 
     [movement], [noise] = measured(is_first[None])
     bounds = np.unique(strata[order], return_index=True)[1][1:]
+    if not set(strata[order][is_first].tolist()) & set(strata[order][~is_first].tolist()):
+        return Tested(float(movement))  # no record can change sides
     by_chance = []
     for part in slices(shuffles, _CELLS_AT_ONCE // len(sizes) + 1):
         groups = np.tile(is_first, (part.stop - part.start, 1))

@@ -107,21 +107,23 @@ def word_drift(
     with database.progress.task("Reading"), database.read() as connection:
         chosen = require_set(connection, name, database.name)
         found = find_word(connection, word, store)
+        if chosen.revision != connection.info().revision:
+            database.progress.notice(word_change.STALE)
         slicing = read_slicing(connection, database.progress, by, step, where, within)
         _require_slices(slicing, len(slicing.slices))
         axes = axes_of(connection, chosen, database.resources).without_prior()
         known = store.cache.vectors_at(connection, name)
         uses = read_uses(connection, found, slicing, axes)
         sums = np.array([uses.vectors[uses.slices == at].sum(0) for at in range(len(uses.counts))])
-        is_thin = (uses.counts < min_count) | ~sums.any(axis=1)
+        is_thin = (uses.usable < min_count) | ~sums.any(axis=1)
         named = None if reference is None else str(reference)
-        compared = word_change.comparisons(slicing, is_thin, uses.counts, named, min_count)
+        compared = word_change.comparisons(slicing, is_thin, uses.usable, named, min_count)
         company = word_change.records_by_context(uses, len(sums))
         is_dull = arrays.positions(axes.words, [*ENGLISH, found.word]) >= 0
         contexts = []
         for at, comparison in enumerate(compared):
             others = comparison[1] if comparison else np.arange(len(sums)) != at
-            theirs = company[others].sum(axis=0) * (not is_thin[at])
+            theirs = word_change.pooled(company, uses, others) * (not is_thin[at])
             contexts.append(word_change.distinctive(company[at], theirs, is_dull, k))
         shown = [word_change.typical(uses, at, each) for at, each in enumerate(contexts)]
         wanted = [(number, found.word, nth) for each in shown for number, nth in each]

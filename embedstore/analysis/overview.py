@@ -1,5 +1,6 @@
 """What a corpus is about, for someone who has not seen it."""
 
+from string import ascii_letters
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from embedstore.storage.postings import Index
 from embedstore.storage.statements import identifier
 from embedstore.text.stopwords import ENGLISH
 
-_KEYS, _WORDS = 20, 3000
+_KEYS, _WORDS, _COMMONEST = 20, 3000, 150
 _GROUPS, _GROUP_SIZE, _GROUP_COSINE = 12, 7, 0.35
 _EXAMPLE_WORDS = 300
 
@@ -50,9 +51,11 @@ def characteristic_words(connection: Connection) -> list[str]:
     if connection.info().settings.items:
         return list(table["word"].take(arrays.to_arrow(top_k(counts, _WORDS))).to_pylist())
     scores = counts * (np.log(max(size, 1) / np.maximum(spread, 1)) + 0.01) ** 1.5
+    # In any language the very commonest are function words.
+    scores[top_k(counts, min(_COMMONEST, len(counts) // 50 + 1))] = 0
     words = table["word"].take(arrays.to_arrow(top_k(scores, _WORDS))).to_pylist()
-    dull = set(ENGLISH)
-    return [word for word in words if word not in dull and word[0].isalpha() and len(word) > 1]
+    dull = {*ENGLISH, *ascii_letters}
+    return [word for word in words if word not in dull and word[0].isalpha()]
 
 
 def word_groups(vectors: Vectors, words: list[str]) -> list[list[str]]:

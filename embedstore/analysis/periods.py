@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from embedstore.errors import UsageError
 from embedstore.storage.connection import Connection
 
@@ -17,7 +19,7 @@ _AIM = 12
 _NUMBERS = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*")
 _DATES = re.compile(r"DATE|TIMESTAMP.*")
 _IN_STEPS = re.compile(r".*//\s*(\d+)\s*\)?\s*\*\s*\1[\s)]*", re.DOTALL)
-_PERIOD = re.compile(r"\d{4}(s|\W.*|Q\d)?")
+_PERIOD = re.compile(r"(1[4-9]|20)\d\d(s|[-/ ]?Q\d|[-/]W?\d\d?([-/]\d\d?)?|[-–]\d{4})?")
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -28,6 +30,8 @@ class Parts:
     key: str
     """SQL for a document's key."""
     labels: list[str]
+    positions: list[float]
+    """Where each lies, if they are on a scale, and else its number."""
     is_ordered: bool
     is_cut_short: bool
 
@@ -48,10 +52,20 @@ def cut(connection: Connection, table: str, column: str, expression: str, step: 
         name = lambda start: _range(start, int(stepped[1]), True)  # noqa: E731
     limit = "" if is_ordered else f"LIMIT {MOST_VALUES}"
     parts = connection.temporary("analysis/parts", table=table, key=key, limit=limit)
-    rows = connection.execute(f"SELECT shown, every FROM {parts} ORDER BY part").fetchall()
-    labels = [shown if name is None else name(int(shown)) for shown, _ in rows]
+    position = (
+        "part"
+        if not is_ordered
+        else "epoch(key)"
+        if key == column and _DATES.fullmatch(kind)
+        else "key"
+    )
+    rows = connection.execute(
+        f"SELECT shown, {position}::DOUBLE, every FROM {parts} ORDER BY part"
+    ).fetchall()
+    labels = [row[0] if name is None else name(int(row[0])) for row in rows]
     is_ordered |= all(map(_PERIOD.fullmatch, labels))  # such as strftime gives
-    return Parts(parts, key, labels, is_ordered, any(every > len(rows) for _, every in rows))
+    is_cut_short = any(row[2] > len(rows) for row in rows)
+    return Parts(parts, key, labels, [row[1] for row in rows], is_ordered, is_cut_short)
 
 
 def _type(connection: Connection, table: str, column: str) -> str:
@@ -78,13 +92,22 @@ def _periods(
     connection: Connection, table: str, column: str, step: Step
 ) -> tuple[str, Callable[[int], str]]:
     month = f"(year({column}) * 12 + month({column}) - 1)"
-    if step is None:
+    day = f"({column}::DATE - DATE '1970-01-01')"
+    if step in (None, "auto") and connection.value(
+        f"SELECT max({day}) - min({day}) < {MOST_VALUES} FROM {table}"
+    ):
+        step = "day"
+    if step == "day":
+        return day, lambda index: str(np.datetime64(index, "D"))
+    if step in (None, "auto"):
         span = connection.value(f"SELECT max({month}) - min({month}) FROM {table}") or 0
         fitting = (size for size in _MONTHS.values() if span / size < 2 * _AIM)
         months = next(fitting, 12 * round(_round_step(span / 12 / _AIM)))
     else:
-        wanted = "year, quarter, month or a number of years"
-        months = _MONTHS.get(str(step)) or 12 * math.ceil(_number(step, wanted))
+        wanted = "year, quarter, month, day or a whole number of years"
+        months = _MONTHS.get(str(step)) or int(12 * _number(step, wanted))
+        if months not in _MONTHS.values() and (months % 12 or not months):
+            raise UsageError(f"The step must be {wanted}, not {step!r:.40}.")
 
     def name(index: int) -> str:
         year, month = divmod(index * months, 12)

@@ -42,6 +42,8 @@ class Layout:
     is_ordered: bool
     steps: list[str]
     """The labels along the ordered `by`, or else the first."""
+    positions: list[float]
+    """Where the steps lie, so that a gap in time can be seen."""
     places: list[tuple[int, str]]
     """Each slice's step and group."""
 
@@ -119,14 +121,19 @@ def read_slicing(
     )
     numbers, tokens, strata, pieces, cells = map(arrays.to_numpy, rows.columns)
     filled = np.flatnonzero(np.bincount(cells))
-    if not 1 <= len(filled) <= _MOST_SLICES:
+    if not len(filled):
         raise UsageError(
-            f"{' and '.join(expressions)} gives {len(filled):,} slices, and from 1 to "
-            f"{_MOST_SLICES} are possible." + " Choose a larger --step." * bool(len(filled))
+            f"No document has a value for {' and '.join(names)}, so there is no slice."
+        )
+    if len(filled) > _MOST_SLICES:
+        raise UsageError(
+            f"There are {len(filled):,} slices, over {_MOST_SLICES}. Choose a larger --step."
         )
     places = [(cell % len(steps), groups[cell // len(steps)]) for cell in filled.tolist()]
     labels = [f"{group}, {steps[at]}" if len(cuts) == 2 else steps[at] for at, group in places]
-    layout = Layout(" and ".join(names), names[0], cuts[0].is_ordered, steps, places)
+    layout = Layout(
+        " and ".join(names), names[0], cuts[0].is_ordered, steps, cuts[0].positions, places
+    )
     slice_of = np.searchsorted(filled, np.arange(filled[-1] + 1)).astype(np.int32)[cells]
     return _slicing(labels, layout, numbers, tokens, strata, _records(numbers, pieces), slice_of)
 

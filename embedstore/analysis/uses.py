@@ -29,6 +29,8 @@ _RECORDS, _LEAST_RECORDS, _OCCURRENCES = 6000, 100, 120_000
 class Uses:
     counts: Longs
     """The word's count in each slice."""
+    usable: NDArray[np.float64]
+    """The same, but less if the axes lack most of its contexts there, as on a new subject."""
     rate_errors: NDArray[np.float64]
     """The standard error of its share of each slice's tokens, with records as the units."""
     occurrences: Occurrences
@@ -39,6 +41,8 @@ class Uses:
     """Each one's place among the `records`."""
     records: Longs
     slices: Longs
+    is_even: NDArray[np.bool_]
+    """Whether it is in the sample that takes the same share of every slice."""
     sizes: Floats
     """Each record's occurrences that were read."""
     vectors: Floats
@@ -46,12 +50,13 @@ class Uses:
 
 
 def read_uses(connection: Connection, word: StoredWord, slicing: Slicing, axes: Axes) -> Uses:
-    found = read_postings(connection, word.word_id)
+    found, axes = read_postings(connection, word.word_id), axes.damped()
     inside = found.take(slicing.slices_of(found.numbers) >= 0)
     records, which = np.unique(slicing.record_of[inside.numbers], return_inverse=True)
     record_counts = np.bincount(which, inside.counts)
     totals = slicing.sums(records, record_counts)
-    sample = inside.take(_sampled(slicing, records)[which])
+    in_own_sample, in_even_sample = _sampled(slicing, records)
+    sample = inside.take((in_own_sample | in_even_sample)[which])
     if not len(sample.numbers):
         sample = found.take(np.arange(1))  # which is in no slice, and gives the arrays their shapes
     occurrences = read_occurrences(connection, word.word_id, sample, _shares(slicing, sample))
@@ -68,10 +73,13 @@ def read_uses(connection: Connection, word: StoredWord, slicing: Slicing, axes: 
     )
     vectors = _vectors(connection, word, axes, column_ids, by_record @ cells, sizes)
     errors = _rate_errors(slicing, records, record_counts, totals)
-    slices = slicing.slice_of[read]
-    return Uses(
-        totals.astype(int), errors, occurrences, cells, owners, read, slices, sizes, vectors
+    slices, is_even = slicing.slice_of[read], np.isin(read, records[in_even_sample])
+    known, every = (
+        slicing.sums(occurrences.numbers, each.sum(axis=1)) for each in (cells, occurrences.cells)
     )
+    usable = totals * np.minimum(2 * known / np.maximum(every, 1e-9), 1)
+    by_slice = totals.astype(int), usable, errors
+    return Uses(*by_slice, occurrences, cells, owners, read, slices, is_even, sizes, vectors)
 
 
 def with_columns(cells: Any, column_ids: NDArray[np.int32]) -> Any:
@@ -81,17 +89,20 @@ def with_columns(cells: Any, column_ids: NDArray[np.int32]) -> Any:
     return cells @ sparse.csr_array(picks, shape=(cells.shape[1], len(column_ids)))
 
 
-def _sampled(slicing: Slicing, records: Longs) -> NDArray[np.bool_]:
+def _sampled(slicing: Slicing, records: Longs) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """A sample that has enough of each slice, and one that takes them in proportion."""
     most = max(_RECORDS // len(slicing.slices), _LEAST_RECORDS)
     slices, is_sampled = slicing.slice_of[records], np.zeros(len(records), bool)
-    order = np.argsort(slices + np.random.default_rng(0).random(len(records)))
+    lots = np.random.default_rng(0).random(len(records))
+    order = np.argsort(slices + lots)
     is_sampled[order] = np.arange(len(order)) - np.searchsorted(slices[order], slices[order]) < most
-    return is_sampled
+    return is_sampled, lots * len(records) < _RECORDS
 
 
 def _shares(slicing: Slicing, sample: Postings) -> NDArray[np.float64]:
+    """Of each document's occurrences. It is the same for all but the smallest slices."""
     totals = np.maximum(slicing.sums(sample.numbers, sample.counts), 1)
-    shares = np.minimum(_OCCURRENCES / len(totals) / totals, 1)
+    shares = np.minimum(np.maximum(_OCCURRENCES / totals.sum(), _LEAST_RECORDS / totals), 1)
     return np.asarray(shares[slicing.slices_of(sample.numbers)])
 
 

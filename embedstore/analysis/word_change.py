@@ -18,6 +18,7 @@ from embedstore.query.vectors import Vectors
 Comparison = tuple[str, list[int]]
 """A name, and the slices that it stands for."""
 
+STALE = "The documents have changed since the last refresh, so new contexts do not count yet."
 THIN = 10
 """With fewer uses in a slice, a word gets no estimate there."""
 _NEIGHBOR_WORDS, _NEIGHBOR_COUNT = 30_000, 20
@@ -78,7 +79,10 @@ def _named(name: str, labels: list[str]) -> int | None:
 
 
 def tested(uses: Uses, slicing: Slicing, at: int, others: list[int], shuffles: int) -> Tested:
-    chosen = np.flatnonzero(np.isin(uses.slices, [at, *others]))
+    is_other = np.isin(uses.slices, others)
+    if len(others) > 1 and (is_other & uses.is_even).any():
+        is_other &= uses.is_even
+    chosen = np.flatnonzero(is_other | (uses.slices == at))
     is_first = uses.slices[chosen] == at
     is_first ^= not is_first[0]  # so that two slices get one answer, whichever asks
     strata = slicing.stratum_of[uses.records[chosen]]
@@ -106,6 +110,13 @@ def records_by_context(uses: Uses, size: int) -> NDArray[np.float64]:
         (np.ones(len(inside)), (uses.slices[inside], inside)), (size, shape[0])
     )
     return np.asarray((members @ by_record.sqrt()).astype(np.float32).toarray())
+
+
+def pooled(company: NDArray[Any], uses: Uses, others: Any) -> NDArray[Any]:
+    """The sum of some slices' rows, each as if the same share of it had been read."""
+    read = np.bincount(uses.slices + 1, uses.sizes, len(company) + 1)[1:]
+    weights = (uses.counts / np.maximum(read, 1))[others]
+    return np.asarray(weights / max(weights.max(), 1) @ company[others])
 
 
 def distinctive(

@@ -29,7 +29,7 @@ Step = Annotated[
     str | None,
     Option(
         metavar="SIZE",
-        help="For numbers a width; for dates year, quarter, month or a number of years.",
+        help="For numbers a width; for dates year, quarter, month, day or a number of years.",
     ),
 ]
 Reference = Annotated[
@@ -83,9 +83,9 @@ def senses(
         ]
         return out.rows(("sense", "share", "words", "passages", "neighbors", "shares"), rows)
     for number, sense in enumerate(found, 1):
-        say(f"{number}. {sense.share:.0%}  {', '.join(sense.words)}")
+        say(f"{number}. {sense.share:.0%}  {', '.join(_named(store, sense.words))}")
         if sense.neighbors:
-            say(f"Neighbours: {', '.join(sense.neighbors)}", 3)
+            say(f"Neighbours: {', '.join(_named(store, sense.neighbors))}", 3)
         for passage in sense.passages:
             say(_quoted(passage), 3)
     if by:
@@ -130,7 +130,7 @@ def drift(
     options |= {"step": step, "where": where, "within": within, "vectors": vectors}
     if word is not None:
         return _show_word_drift(
-            out, word_drift(store, word, by or (), reference=reference, **options)
+            store, out, word_drift(store, word, by or (), reference=reference, **options)
         )
     refuse_options(context, "--reference", reason="on the ranking of all words. Give a WORD")
     found = drift(store, by or (), **options)
@@ -226,7 +226,7 @@ def axis(
     return out.table(table if documents else labelled(store, table))
 
 
-def _show_word_drift(out: Output, steps: "Table[WordInSlice]") -> None:
+def _show_word_drift(store: Store, out: Output, steps: "Table[WordInSlice]") -> None:
     if not out.for_people:
         first = ("documents", "tokens", "count", "movement", "neighbors")
         names = (*first, *(name for name in steps.columns[1:] if name not in (*first, "vector")))
@@ -238,16 +238,12 @@ def _show_word_drift(out: Output, steps: "Table[WordInSlice]") -> None:
             each.count,
             round(each.per_million),
             each.compared_with or "",
-            *(
-                ("", "", "")
-                if each.movement is None
-                else (
-                    each.movement,
-                    f"{each.chance_low:.3f} to {each.chance_high:.3f}",
-                    each.p_value,
-                )
-            ),
-            "(too few uses)" if each.neighbors is None and each.count else each.neighbors or "",
+            "" if each.movement is None else each.movement,
+            "" if each.p_value is None else f"{each.chance_low:.3f} to {each.chance_high:.3f}",
+            each.p_value or "",
+            "(too few uses)"
+            if each.neighbors is None and each.count
+            else _named(store, each.neighbors),
         )
         for each in steps
     ]
@@ -258,7 +254,8 @@ def _show_word_drift(out: Output, steps: "Table[WordInSlice]") -> None:
     for each in estimated:
         if any(each is other for other in surest):
             say(
-                f"\n{each.label}" + f", more with: {', '.join(each.contexts)}" * bool(each.contexts)
+                f"\n{each.label}"
+                + f", more with: {', '.join(_named(store, each.contexts))}" * bool(each.contexts)
             )
             for passage in each.passages:
                 say(_quoted(passage), 2)
@@ -266,4 +263,10 @@ def _show_word_drift(out: Output, steps: "Table[WordInSlice]") -> None:
 
 
 def _quoted(passage: "Passage") -> str:
-    return f"[{passage.id:.40}] {passage.text}"
+    name = passage.id if len(passage.id) <= 48 else f"…{passage.id[-47:]}"
+    return f"[{name}] {passage.text}"
+
+
+def _named(store: Store, words: list[str] | None) -> list[str]:
+    names = (store.labels(words) if words and store.cache.settings().items else None) or {}
+    return [names.get(word, word) for word in words or ()]

@@ -21,7 +21,7 @@ def movement(store: Store, word: str, by: By, **options: Any) -> Figure:
     from embedstore.analysis.drift import word_drift
 
     rows = word_drift(store, word, by, **options)
-    against = "the previous period" if rows.layout.is_ordered else "the rest"
+    against = "the period before" if rows.layout.is_ordered else "the rest"
     if options.get("reference") is not None:
         against = str(options["reference"])
     return _lines(
@@ -29,7 +29,7 @@ def movement(store: Store, word: str, by: By, **options: Any) -> Figure:
         [(row.movement, row.chance_low, row.chance_high) for row in rows],
         f"Change in the use of “{word}”, by {rows.layout.title}",
         f"Cosine distance from {against}",
-        "Shaded: the range of 95% of random shuffles of the records.",
+        "Shaded: 95% of random shuffles of the records. Slices of few uses are passed over.",
         is_from_zero=True,
     )
 
@@ -39,9 +39,16 @@ def rate(store: Store, word: str, by: By, **options: Any) -> Figure:
     from embedstore.analysis.drift import word_drift
 
     rows = word_drift(store, word, by, **{"shuffles": 5, **options})
+    # In a slice too small to expect the word once, a single use would be a huge rate.
+    least = sum(row.tokens for row in rows) / max(sum(row.count for row in rows), 1)
     return _lines(
         rows.layout,
-        [(row.per_million, row.per_million_low, row.per_million_high) for row in rows],
+        [
+            (row.per_million, row.per_million_low, row.per_million_high)
+            if row.tokens >= least
+            else (None,) * 3
+            for row in rows
+        ],
         f"Frequency of “{word}”, by {rows.layout.title}",
         "Uses per million tokens",
         "Shaded: 95% interval, with records as the units.",
@@ -86,9 +93,9 @@ def _lines(
     if np.isnan(values[..., 0]).all():
         raise UsageError("No slice has enough uses of the word. Choose a larger --step.")
     figure, axes = canvas(title, (8, 4.8))
-    handles = []
+    handles, positions = [], _spaced(layout.positions)
     for at, (middle, low, high) in enumerate(values.transpose(0, 2, 1)):
-        places, color = np.arange(len(middle), dtype=float), _COLORS[at]
+        places, color = positions.copy(), _COLORS[at]
         shade: dict[str, Any] = {"color": color, "alpha": 0.18, "linewidth": 0}
         is_known = np.pad(~np.isnan(low), 1)
         is_alone = ~(is_known[:-2] | is_known[2:]) | (not layout.is_ordered)
@@ -101,21 +108,38 @@ def _lines(
         )
         style = "-" if layout.is_ordered else "none"
         handles += axes.plot(places, middle, color=color, marker=_MARKERS[at], ms=5, ls=style)
-    ticks = range(
-        0, len(layout.steps), -(-len(layout.steps) // _MOST_TICKS) if layout.is_ordered else 1
-    )
-    labels = [plain(layout.steps[at], 24) for at in ticks]
+    ticks, room = [0], positions[-1] / _MOST_TICKS * layout.is_ordered
+    for at in range(1, len(positions)):
+        if positions[at] - positions[ticks[-1]] >= room:
+            ticks.append(at)
+    labels = [plain(_end(layout.steps[at]), 26) for at in ticks]
     tilt: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(ticks, labels, **(tilt if max(map(len, labels)) * len(labels) > 70 else {}))
-    axes.set_xlim(-0.5, len(layout.steps) - 0.5)
+    axes.set_xticks(
+        positions[ticks], labels, **(tilt if max(map(len, labels)) * len(labels) > 70 else {})
+    )
+    axes.set_xlim(-0.5 - room / 4, positions[-1] + 0.5 + room / 4)
     axes.set_xlabel(plain(layout.along[:1].upper() + layout.along[1:], 80))
     axes.set_ylabel(plain(measure, 64))
     axes.use_sticky_edges = False
     axes.autoscale_view(scalex=False)
     if is_from_zero:
-        axes.set_ylim(bottom=0)
+        # The band of one tiny slice must not flatten all the others.
+        axes.set_ylim(0, min(axes.get_ylim()[1], 2.5 * np.nanmax(values[..., 0])) or None)
     axes.grid(axis="y", alpha=0.25)
     if len(groups) > 1:
         figure.legend(handles, map(plain, groups), loc="outside right upper", frameon=False)
     figure.supxlabel(note, fontsize=9, color="#555")
     return figure
+
+
+def _spaced(positions: list[float]) -> Any:
+    """From 0, with 1 for the usual gap."""
+    gaps = np.diff(positions)
+    if not len(gaps) or not (np.isfinite(gaps) & (gaps > 0)).all():
+        return np.arange(len(positions), dtype=float)
+    return (np.array(positions) - positions[0]) / np.median(gaps)
+
+
+def _end(label: str) -> str:
+    """Paths differ at their ends."""
+    return label if len(label) <= 26 or "/" not in label else f"…{label[-25:]}"

@@ -1,6 +1,7 @@
 """Filters on documents' metadata, as values. The SQL is ours, and none comes from a request."""
 
 import re
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -12,7 +13,7 @@ from embedstore.store import Store
 
 Value = bool | int | float | Annotated[str, Field(max_length=2000)]
 
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
@@ -71,10 +72,17 @@ def _condition(given: Filter, kind: str) -> str:
             raise UsageError(f'{given.key} holds numbers, and "{wrong[0]:.40}" is not one.')
         constants = texts
     elif kind == "date":
-        if wrong := [text for text in texts if not _DAY.match(text)]:
+        if wrong := [text for text in texts if not _is_date(text)]:
             raise UsageError(f'{given.key} holds dates. Write "{wrong[0]:.40}" like 2024-01-31.')
         if all(map(_DAY.fullmatch, texts)):  # a day takes in all of its hours
             key += "::DATE"
     if given.op == "in":
         return f"{key} IN ({', '.join(constants)})"
     return f"{key} {'IS DISTINCT FROM' if given.op == '!=' else given.op} {constants[0]}"
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return bool(datetime.fromisoformat(text) and _DAY.match(text))
+    except ValueError:
+        return False

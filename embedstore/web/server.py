@@ -6,11 +6,13 @@ import threading
 import webbrowser
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -20,7 +22,7 @@ from embedstore.storage.vector_sets import DEFAULT_SET, set_name
 from embedstore.store import Store
 from embedstore.web.access import Access
 from embedstore.web.api import routes
-from embedstore.web.failures import explain
+from embedstore.web.failures import explain, explain_invalid
 from embedstore.web.parameters import is_too_large
 
 _Next = Callable[[Request], Awaitable[Response]]
@@ -46,7 +48,8 @@ def read_only_app(store: Store | str | os.PathLike[str], vectors: str | None = N
     app = FastAPI(title="embedstore", docs_url=None, redoc_url=None)
     app.include_router(routes(store, vectors), prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-    app.add_exception_handler(EmbedstoreError, explain)
+    app.add_exception_handler(EmbedstoreError, partial(explain, store.database))
+    app.add_exception_handler(RequestValidationError, explain_invalid)
 
     @app.middleware("http")
     async def restrain(request: Request, call: _Next) -> Response:

@@ -46,6 +46,8 @@ def word_routes(router: APIRouter, store: Store, default: str | None) -> None:
         With `infer` it answers for any word of the corpus, by an estimated vector or without one.
         """
         name = vectors or default
+        if vectors:
+            store.vectors(vectors)
         if not infer:
             store.vectors(name).index(word)
         view: Json = {"neighbors": [], "inferred": False}
@@ -123,7 +125,7 @@ def word_routes(router: APIRouter, store: Store, default: str | None) -> None:
         with store.database.read() as connection:
             kind = key_kind(key_kinds(connection), by)
         options: Json = {"reference": reference, "vectors": vectors or default}
-        options["step"] = step if kind in ("number", "date") else None
+        options["step"] = {"number": step, "date": step or "auto"}.get(kind)
         options["where"] = condition(store, parsed(filters))
         return answer(
             [

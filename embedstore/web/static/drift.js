@@ -1,6 +1,6 @@
 // A word in each slice of a metadata key: a chart with its band, and each slice's evidence.
 import { chosenSet, get, query, remember } from "./api.js";
-import { element, entry, excerpt, faint, fill, hint, number, own, picture, shape, wordList } from "./parts.js";
+import { element, entry, excerpt, faint, fill, hint, number, own, picture, shape, shortened, wordList } from "./parts.js";
 
 export function driftCard(word, { keys, kinds }) {
   if (!keys.length) return hint("The documents have no metadata to slice by.");
@@ -11,7 +11,7 @@ export function driftCard(word, { keys, kinds }) {
   const steps = {
     number: element("input", { type: "number", min: 0, step: "any", value: query.get("step") ?? "", placeholder: "Step: automatic", ariaLabel: "Step" }),
     date: element("select", { ariaLabel: "Period" },
-      ["", "year", "quarter", "month"].map((unit) => option(unit, unit ? `by ${unit}` : "automatic", query.get("step")))),
+      ["", "year", "quarter", "month", "day"].map((unit) => option(unit, unit ? `by ${unit}` : "automatic", query.get("step")))),
   };
   const slices = element("div", { id: "slices" });
   const form = element("form", { autocomplete: "off" }, by, steps.number, steps.date, element("button", {}, "Compare slices"));
@@ -44,6 +44,7 @@ function results(rows, word, isOrdered) {
           `How far its use is from that in ${against}; 0 is the same. Chance alone gives the shaded range, so only points above it show a change.`)
         : hint("No two slices have it often enough to be compared."),
       figure("Uses per million tokens", ["per_million", "per_million_low", "per_million_high"], "The shaded range is a 95% interval.")),
+    !isOrdered && rows.length === 50 && hint("Of a key with more than 50 values, only the 50 largest slices are compared."),
     ...rows.filter((row) => row.count).map((row) => slice(row, word)),
   ];
 }
@@ -63,7 +64,7 @@ function chart(rows, width, isOrdered, title) {
   const top = Math.max(...rows.flatMap(([, value, , high]) => [value ?? 0, high ?? 0])) || 1;
   const power = 10 ** Math.floor(Math.log10(top / 4)), tick = [1, 2, 5, 10].find((size) => size * power * 4 >= top) * power;
   const ticks = Array.from({ length: Math.ceil(top / tick) + 1 }, (_, at) => at * tick), most = ticks.at(-1);
-  const left = isOrdered ? 52 : Math.min(150, width * 0.42), height = isOrdered ? 230 : 22 * rows.length + 32;
+  const left = isOrdered ? 52 : Math.min(Math.max(...rows.map(([label]) => label.length)) * 7.6 + 8, width * 0.5), height = isOrdered ? 230 : 22 * rows.length + 32;
   const room = isOrdered ? (width - left - 14) / rows.length : 22;
   const place = (at, value) => isOrdered
     ? [left + (at + 0.5) * room, 10 + (1 - value / most) * (height - 38)]
@@ -77,8 +78,8 @@ function chart(rows, width, isOrdered, title) {
   }
   const every = isOrdered ? Math.ceil((Math.max(...rows.map(([label]) => label.length)) * 7 + 10) / room) : 1;
   rows.forEach(([label, value, low, high], at) => {
-    const [x, y] = place(at, 0), letters = [...label], fitting = Math.floor(left / 7.2);
-    if (!isOrdered) svg.append(text([left - 6, y + 4], "end", letters.length > fitting ? `${letters.slice(0, fitting - 1).join("")}…` : label));
+    const [x, y] = place(at, 0);
+    if (!isOrdered) svg.append(text([left - 6, y + 4], "end", shortened(label, Math.round((left - 8) / 7.6))));
     else if (at % every === Math.floor((every - 1) / 2) && x + label.length * 3.5 <= width) svg.append(text([x, height - 8], "middle", label));
     if (value === null) return;
     svg.prepend(line(place(at, low), place(at, high), { class: "band", "stroke-width": isOrdered ? room : 14 }));

@@ -1,10 +1,10 @@
 // What the corpus holds.
 import { chosenSet, get } from "./api.js";
-import { card, element, entry, faint, hint, number, own, status, table, wordLink, wordList } from "./parts.js";
+import { card, element, entry, faint, hint, number, own, shortened, status, table, wordLink, wordList } from "./parts.js";
 
 function range({ distinct, lowest, highest, commonest }) {
   if (lowest !== null) return own(lowest === highest ? lowest : `${lowest} to ${highest}`);
-  const values = commonest.slice(0, 4).map((value) => value.slice(0, 40)).join(", ");
+  const values = commonest.slice(0, 4).map((value) => shortened(value, 40)).join(", ");
   return element("span", {}, own(values), distinct > 4 && faint(` and ${number(distinct - 4)} more`));
 }
 
@@ -23,11 +23,14 @@ export async function showHome() {
   const overview = get("overview", chosenSet());
   overview.catch(() => {});
   const { documents, tokens, words, items, sets } = await status;
+  if (chosenSet().vectors && !sets.some((set) => set.name === chosenSet().vectors.toLowerCase())) return;
   card("words", items ? "The commonest items" : "Characteristic words", async () =>
     (documents ? wordList((await overview).words.slice(0, items ? 16 : 40)) : hint("The store is empty.")));
   if (sets.length) {
-    card("groups", `Groups of ${items ? "items" : "words"} that are used alike`, async () =>
-      element("div", { className: "groups" }, (await overview).groups.map((group) => wordList(group.slice(0, items ? 4 : 7)))));
+    card("groups", `Groups of ${items ? "items" : "words"} that are used alike`, async () => {
+      const groups = (await overview).groups.map((group) => wordList(group.slice(0, items ? 4 : 7)));
+      return groups.length ? element("div", { className: "groups" }, groups) : hint("The corpus is too small to show any.");
+    });
   }
   card("corpus", "The corpus", async () => table(null, [
     ["Size", `${number(documents)} documents, ${number(tokens)} tokens, ${number(words)} distinct ${items ? "items" : "words"}`],

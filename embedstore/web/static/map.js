@@ -1,5 +1,5 @@
 // Words as links on a plane. Each label takes the nearest free spot to its point.
-import { nameOf, shape, wordUrl } from "./parts.js";
+import { nameOf, shape, shortened, wordUrl } from "./parts.js";
 
 const HEIGHT = 400, LINE = 16, LONGEST = 26;
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "bold 13px system-ui, sans-serif" });
@@ -27,7 +27,7 @@ export function drawMap(points, width) {
   const taken = points.map((_, at) => ({ x: xs[at] - 3, y: ys[at] - 3, width: 6, height: 6 }));
   const svg = shape("svg", { width, height: HEIGHT, "font-size": 13, "aria-label": "Map of the neighbours" });
   points.forEach(({ word }, at) => {
-    const letters = [...nameOf(word)], name = letters.length > LONGEST ? `${letters.slice(0, LONGEST - 1).join("")}…` : nameOf(word);
+    const name = shortened(nameOf(word), LONGEST);
     const box = freeSpot(xs[at], ys[at], ruler.measureText(name).width, taken, width);
     if (!box) return;
     taken.push(box);

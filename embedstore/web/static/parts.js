@@ -22,6 +22,13 @@ export const entry = (...children) => element("div", { className: "entry" }, ...
 export const own = (text) => element("bdi", {}, text);
 export const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
+// Paths differ at their ends, and names at their starts.
+export function shortened(text, most) {
+  const letters = [...text];
+  if (letters.length <= most) return text;
+  return text.includes("/") ? `…${letters.slice(1 - most).join("")}` : `${letters.slice(0, most - 1).join("")}…`;
+}
+
 const labels = new Map();
 export const nameOf = (word) => labels.get(word) ?? word;
 
@@ -85,7 +92,7 @@ export function basket(items, wanted, most = Infinity) {
 export function excerpt({ id, text, snippet = text, marks, metadata, items }, wanted) {
   const matches = marked(snippet, marks);
   const mark = [...new Set([wanted, ...matches.filter((_, at) => at % 2).map((each) => each.textContent)])].join(" ");
-  const details = Object.entries(metadata).slice(0, 5).map(([key, value]) => `${key}: ${shown(value).slice(0, 60)}`);
+  const details = Object.entries(metadata).slice(0, 5).map(([key, value]) => `${key}: ${shortened(shown(value), 60)}`);
   return element("div", { className: "excerpt" },
     element("a", { href: address({ view: "document", id, mark: mark.trim().slice(0, 1000) }), className: "source" }, own(id)),
     details.map((detail) => [" ", faint("· ", own(detail))]).flat(),

@@ -47,6 +47,11 @@ function filterForm(filters, { keys, kinds }) {
 export async function showSearch(text) {
   const filters = givenFilters();
   status.then((store) => store.keys.length && document.querySelector("main").before(filterForm(filters, store)), () => {});
+  if (!text && filters.length) {
+    return card("hits", "Documents", () => growing("documents", 10, async (skip, k) =>
+      (await get("documents", { filters: JSON.stringify(filters), skip, k }))
+        .map((row) => entry(excerpt({ ...row, text: row.text.slice(0, 240), marks: [] }, "")))));
+  }
   if (!text) return;
   document.title = `${text} · embedstore`;
   await card("hits", "Best documents", async () => {
