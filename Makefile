@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/demo
 	$(BIN)/embedstore demo
 
+# BLAS and OpenMP threads that spin while idle would take the other test processes' cores.
 test: lint
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -28,9 +28,10 @@ from embedstore.numeric.resources import Resources
         ("status -k 10", "-k"),
         ("similarity moon star --texts --infer", "--infer"),
         ("neighbors --vector 1,2 --infer", "--infer"),
-        ("drift bank --by topic --shuffles 20", "--shuffles"),
-        ("drift bank --by topic --min-count 5", "--min-count"),
-        ("drift bank --by topic --within year", "--within"),
+        ("drift --by topic --reference food", "--reference"),
+        ("senses bank --step 5", "--step"),
+        ("axis --toward moon --where true", "--where"),
+        ("axis moon --versus tax --toward star -k 3", "-k"),
         ("senses bank --atoms 50", "--atoms"),
         ("evaluate --classify topic --rule mul", "--rule"),
         ("evaluate --classify topic --analogy-words 9", "--analogy-words"),
@@ -85,7 +86,7 @@ def test_an_empty_value_is_not_taken_for_no_value(topics, line):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("drift bank --by topic --by year", "--by is given 2 times"),
+        ("drift bank --by year --step 5 --step 10", "--step is given 2 times"),
         ("remove --where year=1900 --where=true", "--where is given 2 times"),
         ("senses bank -k 2 --count 3", "-k / --count is given 2 times"),
         ("rebuild --keep-case --lower-case", "--keep-case / --lower-case is given 2 times"),
