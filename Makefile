@@ -8,7 +8,8 @@ demo: .venv/demo
 
 # BLAS and OpenMP threads that spin while idle would take the other test processes' cores.
 test: lint
-	OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/pytest -q -n auto --maxprocesses 4
+	OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive \
+		$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

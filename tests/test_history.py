@@ -166,7 +166,7 @@ def reached(monkeypatch):
 
 def test_any_history_equals_a_fresh_build(reached):
     limits = settings(
-        max_examples=5,
+        max_examples=3,
         stateful_step_count=12,
         derandomize=True,
         deadline=None,

@@ -29,6 +29,7 @@ from embedstore.numeric.resources import Resources
         ("similarity moon star --texts --infer", "--infer"),
         ("neighbors --vector 1,2 --infer", "--infer"),
         ("drift --by topic --reference food", "--reference"),
+        ("add a.csv --text item --group basket --html", "--html"),
         ("senses bank --step 5", "--step"),
         ("axis --toward moon --where true", "--where"),
         ("axis moon --versus tax --toward star -k 3", "-k"),

@@ -38,6 +38,11 @@ def test_installed(tmp_path, way):
     call(*UV, "venv", "--python", sys.executable, "env")
     call(*UV, "pip", "install", "--python", "env", package)
     shutil.rmtree(source)
+    assert list(Path("env").rglob("embedstore/web/static/app.js"))
+    assert list(Path("env").rglob("embedstore/analysis/synonyms/networks.json"))
+    call("env/bin/embedstore", "init", "s.duckdb")
+    if way == "git":  # it has the same files, and compiling their kernels again takes half a minute
+        return
     Path("a.txt").write_text("\n".join(each["text"] for each in topic_corpus()))
     call("env/bin/embedstore", "add", "s.duckdb", "a.txt", "--refresh")
     assert (
@@ -47,7 +52,6 @@ def test_installed(tmp_path, way):
         in TOPICS["space"]
     )
     assert "moon" in call("env/bin/embedstore", "search", "s.duckdb", "moon")
-    assert list(Path("env").rglob("embedstore/web/static/app.js"))
     missing = subprocess.run(
         ["env/bin/embedstore", "explore", "s.duckdb"], capture_output=True, text=True
     )

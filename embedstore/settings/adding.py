@@ -83,6 +83,8 @@ class AddOptions(Settings):
             raise UsageError("--order, --append and --replace need --group.")
         if self.group and (self.id or self.split or len(self.text) > 1):
             raise UsageError("--group takes one --text column, and neither --id nor --split.")
+        if self.group and self.html:
+            raise UsageError("--html has no effect with --group, whose items are kept as given.")
         if self.append and (self.replace or self.sync):
             raise UsageError("--append goes with neither --replace nor --sync.")
         if self.delimiter is not None and len(self.delimiter) != 1:
