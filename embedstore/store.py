@@ -204,6 +204,8 @@ class Store:
         """Items' names, from your table `labels` in the store; or None if there is none."""
         from embedstore.query.labels import labels
 
+        if not self.cache.settings().items:
+            return None
         with self.database.read() as connection:
             return labels(connection, items)
 

@@ -14,19 +14,18 @@ from embedstore.analysis.periods import Step
 from embedstore.analysis.slices import By, BySlice, read_slicing
 from embedstore.analysis.usage import corpus_vectors, corpus_vectors_at
 from embedstore.analysis.uses import read_uses
-from embedstore.analysis.word_change import STALE, THIN
+from embedstore.analysis.word_change import THIN
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.means import frequency_weights, means
 from embedstore.numeric.resources import slices
 from embedstore.query.vectors import Vectors, known_among
-from embedstore.refresh.axes import axes_of
 from embedstore.settings.base import check_range
 from embedstore.storage import counts, documents
 from embedstore.storage.conditions import select_documents
 from embedstore.storage.connection import Connection
-from embedstore.storage.vector_sets import require_set, set_name
+from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
 from embedstore.table import Table
 
@@ -158,11 +157,8 @@ def axis_slices(
             totals = slicing.sums(np.arange(len(sizes)), sizes).astype(int)
             has_enough = totals > 0
         else:
-            chosen = require_set(connection, name, database.name)
-            axes = axes_of(connection, chosen, database.resources).without_prior()
-            if chosen.revision != connection.info().revision:
-                database.progress.notice(STALE)
-            uses = read_uses(connection, find_word(connection, word, store), slicing, axes)
+            found_word = find_word(connection, word, store)
+            uses = read_uses(database, connection, name, found_word, slicing)
             sums, sizes = uses.vectors @ direction, uses.sizes
             owners, totals, has_enough = uses.slices, uses.counts, uses.usable >= min_count
     found = []

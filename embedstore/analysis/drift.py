@@ -13,9 +13,8 @@ from embedstore.analysis.uses import read_uses
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
-from embedstore.refresh.axes import axes_of
 from embedstore.settings.base import check_range
-from embedstore.storage.vector_sets import require_set, set_name
+from embedstore.storage.vector_sets import set_name
 from embedstore.store import Store
 from embedstore.table import Table, Tabular
 from embedstore.text.stopwords import ENGLISH
@@ -105,21 +104,17 @@ def word_drift(
     check_range("shuffles", shuffles, 5, 100_000)
     database, name = store.database, set_name(vectors)
     with database.progress.task("Reading"), database.read() as connection:
-        chosen = require_set(connection, name, database.name)
-        found = find_word(connection, word, store)
-        if chosen.revision != connection.info().revision:
-            database.progress.notice(word_change.STALE)
-        slicing = read_slicing(connection, database.progress, by, step, where, within)
-        _require_slices(slicing, len(slicing.slices))
-        axes = axes_of(connection, chosen, database.resources).without_prior()
         known = store.cache.vectors_at(connection, name)
-        uses = read_uses(connection, found, slicing, axes)
+        found = find_word(connection, word, store)
+        slicing = read_slicing(connection, database.progress, by, step, where, within)
+        _require_two_slices(slicing)
+        uses = read_uses(database, connection, name, found, slicing)
         sums = np.array([uses.vectors[uses.slices == at].sum(0) for at in range(len(uses.counts))])
         is_thin = (uses.usable < min_count) | ~sums.any(axis=1)
         named = None if reference is None else str(reference)
         compared = word_change.comparisons(slicing, is_thin, uses.usable, named, min_count)
         company = word_change.records_by_context(uses, len(sums))
-        is_dull = arrays.positions(axes.words, [*ENGLISH, found.word]) >= 0
+        is_dull = arrays.positions(uses.contexts, [*ENGLISH, found.word]) >= 0
         contexts = []
         for at, comparison in enumerate(compared):
             others = comparison[1] if comparison else np.arange(len(sums)) != at
@@ -131,7 +126,7 @@ def word_drift(
     rows = []
     for at, (each, comparison) in enumerate(zip(slicing.slices, compared, strict=True)):
         row: dict[str, Any] = _rates(int(uses.counts[at]), each, float(uses.rate_errors[at]))
-        row["contexts"] = [axes.words[column] for column in contexts[at]]
+        row["contexts"] = [uses.contexts[column] for column in contexts[at]]
         row["passages"] = [next(passages) for _ in shown[at]]
         if not is_thin[at]:
             row["vector"] = arrays.unit_rows(sums[at])
@@ -169,19 +164,19 @@ def drift(
     database = store.database
     with database.progress.task("Reading"), database.read() as connection:
         slicing = read_slicing(connection, database.progress, by, step, where, within)
-        _require_slices(slicing, MOST_VALUES)
+        _require_two_slices(slicing)
+        if len(slicing.slices) > MOST_VALUES:
+            raise UsageError(
+                f"There are {len(slicing.slices)} slices, and all words can be ranked over "
+                f"{MOST_VALUES}. Choose a larger --step."
+            )
         sliced = read_sliced(store, connection, slicing, set_name(vectors))
     return ranked(store, sliced, k, min_count, shuffles)
 
 
-def _require_slices(slicing: Slicing, most: int) -> None:
+def _require_two_slices(slicing: Slicing) -> None:
     if len(slicing.slices) == 1:
         raise UsageError(f"There is only one slice, {slicing.slices[0].label}, so none to compare.")
-    if len(slicing.slices) > most:
-        raise UsageError(
-            f"There are {len(slicing.slices)} slices, and all words can be ranked over {most}. "
-            "Choose a larger --step."
-        )
 
 
 def _rates(count: int, where: Slice, error: float) -> dict[str, Any]:

@@ -89,8 +89,7 @@ def _around(
 def _in_windows(
     ids: NDArray[np.int32], places: NDArray[Any], bounds: Any, settings: CountSettings, size: int
 ) -> Any:
-    left, right = map(settings.distance_weights, (settings.left, settings.right))
-    weights = (np.array([*reversed(left), 0, *right]) / settings.weight_unit).astype(np.float32)
+    weights = (np.array(settings.window_weights()) / settings.weight_unit).astype(np.float32)
     contexts = _around(ids, places, bounds, settings.left, settings.right)
     rows, distances = np.nonzero(contexts >= 0)
     cells = weights[distances], (rows, contexts[rows, distances])

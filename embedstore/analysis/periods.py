@@ -52,13 +52,9 @@ def cut(connection: Connection, table: str, column: str, expression: str, step: 
         name = lambda start: _range(start, int(stepped[1]), True)  # noqa: E731
     limit = "" if is_ordered else f"LIMIT {MOST_VALUES}"
     parts = connection.temporary("analysis/parts", table=table, key=key, limit=limit)
-    position = (
-        "part"
-        if not is_ordered
-        else "epoch(key)"
-        if key == column and _DATES.fullmatch(kind)
-        else "key"
-    )
+    position = "key" if is_ordered else "part"
+    if key == column and _DATES.fullmatch(kind):
+        position = "epoch(key)"
     rows = connection.execute(
         f"SELECT shown, {position}::DOUBLE, every FROM {parts} ORDER BY part"
     ).fetchall()

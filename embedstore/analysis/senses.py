@@ -13,13 +13,12 @@ from embedstore.analysis.periods import Step
 from embedstore.analysis.slices import By, Slicing, read_slicing
 from embedstore.analysis.usage import corpus_vectors_at
 from embedstore.analysis.uses import with_columns
-from embedstore.analysis.word_change import THIN, nearest
+from embedstore.analysis.word_change import THIN, nearest, nearest_leading
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.means import frequency_weights, means
 from embedstore.numeric.resources import Resources
-from embedstore.numeric.top_k import top_k
 from embedstore.query.vectors import Vectors
 from embedstore.refresh.axes import Axes, axes_of
 from embedstore.refresh.project import project
@@ -183,6 +182,4 @@ def cluster(points: Floats, count: int | None) -> tuple[NDArray[np.int64], Float
 
 def describe(direction: Floats, vectors: Vectors, word: str) -> list[str]:
     """The nearest words, among those common enough to be known to a reader."""
-    scores = vectors.units[: max(len(vectors) // 3, 5000)] @ direction
-    nearest = [vectors.words[row] for row in top_k(scores, _WORDS + 1)]
-    return [other for other in nearest if other != word][:_WORDS]
+    return nearest_leading(direction, vectors, word, _WORDS, max(len(vectors) // 3, 5000))

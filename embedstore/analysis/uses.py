@@ -15,11 +15,13 @@ from embedstore.analysis.occurrences import Occurrences, Postings, read_occurren
 from embedstore.analysis.slices import Longs, Slicing
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
-from embedstore.refresh.axes import Axes
+from embedstore.refresh.axes import Axes, axes_of
 from embedstore.refresh.methods.cells import FORMULAS
 from embedstore.storage import counts
 from embedstore.storage.connection import Connection
+from embedstore.storage.database import Database
 from embedstore.storage.lookup import StoredWord
+from embedstore.storage.vector_sets import require_set
 
 _RECORDS, _LEAST_RECORDS, _OCCURRENCES = 6000, 100, 120_000
 """What the slices may read in all, and the least for each. Past that they take a random sample."""
@@ -37,6 +39,8 @@ class Uses:
     """Those that were read."""
     cells: Any
     """Theirs, with the columns of the axes."""
+    contexts: list[str]
+    """The words of those columns."""
     owners: Longs
     """Each one's place among the `records`."""
     records: Longs
@@ -49,8 +53,16 @@ class Uses:
     """Each record's sum. Over the whole corpus, the mean for an occurrence has length 1."""
 
 
-def read_uses(connection: Connection, word: StoredWord, slicing: Slicing, axes: Axes) -> Uses:
-    found, axes = read_postings(connection, word.word_id), axes.damped()
+def read_uses(
+    database: Database, connection: Connection, name: str, word: StoredWord, slicing: Slicing
+) -> Uses:
+    chosen = require_set(connection, name, database.name)
+    if chosen.revision != connection.info().revision:
+        database.progress.notice(
+            "The documents have changed since the last refresh, so new contexts do not count yet."
+        )
+    axes = axes_of(connection, chosen, database.resources).without_prior().damped()
+    found = read_postings(connection, word.word_id)
     inside = found.take(slicing.slices_of(found.numbers) >= 0)
     records, which = np.unique(slicing.record_of[inside.numbers], return_inverse=True)
     record_counts = np.bincount(which, inside.counts)
@@ -79,7 +91,9 @@ def read_uses(connection: Connection, word: StoredWord, slicing: Slicing, axes: 
     )
     usable = totals * np.minimum(2 * known / np.maximum(every, 1e-9), 1)
     by_slice = totals.astype(int), usable, errors
-    return Uses(*by_slice, occurrences, cells, owners, read, slices, is_even, sizes, vectors)
+    return Uses(
+        *by_slice, occurrences, cells, axes.words, owners, read, slices, is_even, sizes, vectors
+    )
 
 
 def with_columns(cells: Any, column_ids: NDArray[np.int32]) -> Any:

@@ -18,7 +18,6 @@ from embedstore.query.vectors import Vectors
 Comparison = tuple[str, list[int]]
 """A name, and the slices that it stands for."""
 
-STALE = "The documents have changed since the last refresh, so new contexts do not count yet."
 THIN = 10
 """With fewer uses in a slice, a word gets no estimate there."""
 _NEIGHBOR_WORDS, _NEIGHBOR_COUNT = 30_000, 20
@@ -91,6 +90,11 @@ def tested(uses: Uses, slicing: Slicing, at: int, others: list[int], shuffles: i
 
 def nearest(vector: Floats, vectors: Vectors, word: str, k: int) -> list[str]:
     size = np.clip((vectors.counts >= _NEIGHBOR_COUNT).sum(), _LEAST_NEIGHBORS, _NEIGHBOR_WORDS)
+    return nearest_leading(vector, vectors, word, k, int(size))
+
+
+def nearest_leading(vector: Floats, vectors: Vectors, word: str, k: int, size: int) -> list[str]:
+    """The nearest other words among the `size` most frequent."""
     matrix = vectors.matrix[:size]
     cosines = matrix @ vector / np.maximum(arrays.row_norms(matrix), 1e-30)
     found = [vectors.words[row] for row in top_k(cosines, k + 1)]

@@ -203,16 +203,18 @@ def axis(
         found = scales.association(store, words or (), versus, **scale)
         return out.table(Table.of(type(found), [found]))
     if by:
-        refuse_options(context, "-k", *["--min-count"] * (not words), reason="here")
-        rows = []
-        for word in [*(words or ())] or [None]:
-            scores = scales.axis_slices(
-                store, word=word, by=by, step=step, where=where, **scale, **least
-            )
-            rows += [(word, *row) for row in scores.values()]
-        return out.rows(
-            ("word", "slice", *scores.columns[1:])[not words :], [row[not words :] for row in rows]
-        )
+        refuse_options(context, "-k", reason="here")
+        scale |= {"by": by, "step": step, "where": where, **least}
+        columns = "slice", "count", "score", "low", "high"
+        if not words:
+            refuse_options(context, "--min-count", reason="here")
+            return out.rows(columns, scales.axis_slices(store, **scale).values())
+        rows = [
+            (word, *row)
+            for word in words
+            for row in scales.axis_slices(store, word=word, **scale).values()
+        ]
+        return out.rows(("word", *columns), rows)
     if documents or words:
         refuse_options(context, "--min-count", reason="here: it chooses among all words")
     table: Table[Any]
@@ -268,5 +270,5 @@ def _quoted(passage: "Passage") -> str:
 
 
 def _named(store: Store, words: list[str] | None) -> list[str]:
-    names = (store.labels(words) if words and store.cache.settings().items else None) or {}
+    names = (store.labels(words) if words else None) or {}
     return [names.get(word, word) for word in words or ()]

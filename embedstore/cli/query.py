@@ -299,9 +299,9 @@ def _terms(
     return terms, not all(isinstance(term, str) for term in terms)
 
 
-def labelled(store: Store, table: Table[Any], column: str = "word") -> Table[Any]:
+def labelled(store: Store, table: Table[Any]) -> Table[Any]:
     """With a column `label`, if the store has names for its items."""
-    items = [getattr(row, column) for row in table]
+    items = [row.word for row in table]
     if (names := store.labels(items)) is None:
         return table
     rows = [(*row, names.get(item)) for row, item in zip(table.values(), items, strict=True)]

@@ -152,8 +152,7 @@ def _count_pairs(
         weights = np.rint(settings.weight_unit / np.maximum(sizes - 1, 1)).astype(np.int64)
         visits = np.bincount(ids, np.repeat(sizes, sizes), size).astype(np.int64)
     else:
-        left, right = map(settings.distance_weights, (settings.left, settings.right))
-        weights = np.array([*reversed(left), 0, *right], np.int64)
+        weights = np.array(settings.window_weights(), np.int64)
         ids, places = pair_kernels.pad_and_index(ids, offsets, starts, len(weights))
         visits = counts * len(weights)
     room = np.minimum(visits, np.arange(1, size + 1) if settings.symmetric else size)

@@ -64,10 +64,8 @@ class Cache:
             if loaded and loaded.version == version:
                 vectors = loaded.vectors
             else:
-                stored, explain = (
-                    read_vectors(connection, name),
-                    partial(_explain, self.database, name),
-                )
+                stored = read_vectors(connection, name)
+                explain = partial(_explain, self.database, name)
                 extras = info.settings, self.database.resources, explain
                 vectors = Vectors(stored.words, stored.matrix, stored.counts, *extras)
             self._loaded[name] = _Loaded(vectors, version, connection.signature, info.stamp)

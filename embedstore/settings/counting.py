@@ -148,6 +148,10 @@ class CountSettings(Settings):
             return [round(self.weight_unit / distance) for distance in distances]
         return [1] * window
 
+    def window_weights(self) -> list[int]:
+        """Those of the whole window from left to right, with 0 for the word itself."""
+        return [*reversed(self.distance_weights(self.left)), 0, *self.distance_weights(self.right)]
+
     def describe_window(self) -> str:
         if self.baskets:
             return "the whole document"
