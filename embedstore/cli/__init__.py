@@ -7,7 +7,7 @@ import sys
 
 def main() -> None:
     # Most objects here live to the end. Collecting among them takes a tenth of a query's time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     from embedstore.cli.commands import app
     from embedstore.cli.signals import signals_as_interrupts

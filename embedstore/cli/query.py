@@ -54,9 +54,8 @@ def neighbors(
     words = words or []
     plain = all(option is None for option in (vector, each, among, where))
     if plain and len(words) == 1 and rule == "add" and not (negative or infer):
-        return out.table(
-            labelled(store, neighbors_by_sql(store.database, set_name(vectors), words[0], k))
-        )
+        found, names = neighbors_by_sql(store.database, set_name(vectors), words[0], k)
+        return out.table(_with_labels(found, names))
     scope = _scope(among, where, vectors)
     if each is not None:
         if words or negative or vector is not None or infer or rule != "add":
@@ -301,10 +300,13 @@ def _terms(
 
 def labelled(store: Store, table: Table[Any]) -> Table[Any]:
     """With a column `label`, if the store has names for its items."""
-    items = [row.word for row in table]
-    if (names := store.labels(items)) is None:
+    return _with_labels(table, store.labels(row.word for row in table))
+
+
+def _with_labels(table: Table[Any], names: dict[str, str] | None) -> Table[Any]:
+    if names is None:
         return table
-    rows = [(*row, names.get(item)) for row, item in zip(table.values(), items, strict=True)]
+    rows = [(*row, names.get(each.word)) for row, each in zip(table.values(), table, strict=True)]
     return Table((*table.columns, "label"), rows)
 
 

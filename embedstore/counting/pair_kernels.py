@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from embedstore.numeric.arrays import Ids, Longs
 from embedstore.numeric.kernels import kernel, prefetch
-
-Ids = NDArray[np.int32]
-Longs = NDArray[np.int64]
 
 _GAP = 2**31 - 1
 """Stands between documents. It is above every id."""

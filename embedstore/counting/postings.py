@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from embedstore.counting.pair_kernels import Ids, Longs
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Ids, Longs
 from embedstore.numeric.kernels import kernel
 from embedstore.text.tokens import Tokens
 

@@ -12,6 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+Ids = NDArray[np.int32]
+Longs = NDArray[np.int64]
 
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:

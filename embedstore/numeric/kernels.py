@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import caching, cgutils
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 _Parameters = ParamSpec("_Parameters")
@@ -30,7 +31,9 @@ def summing_kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parame
 def _compiled(
     function: Callable[_Parameters, _Result], **options: Any
 ) -> Callable[_Parameters, _Result]:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
     with suppress(RuntimeError):  # there is no folder that this account can write
         compiled._cache = _Cache(function)  # where cache=True would put numba's own
     return cast(Callable[_Parameters, _Result], compiled)
@@ -41,7 +44,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba's own would first import all of its compiler, a fifth of a small add's time.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise anything
             with suppress(OSError):
                 self.flush()  # saving reads the index too, so it could never mend it

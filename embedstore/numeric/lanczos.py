@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 
 from embedstore.errors import EmbedstoreError
 from embedstore.numeric.arrays import Floats
@@ -83,8 +84,6 @@ def _iterate(
     problem: Problem, block: Floats, random: np.random.Generator, resources: Resources
 ) -> tuple[Doubles, Floats, bool]:
     """Grow an orthonormal basis until its Ritz pairs pass the test, or it is full."""
-    from scipy.linalg import eigh
-
     width = block.shape[1]
     capacity = min(max(6 * problem.wanted, 16 * LANES), problem.size - width) // width * width
     basis = np.empty((problem.size, capacity), np.float32, order="F")  # unused columns cost nothing
@@ -136,7 +135,8 @@ class _Schedule:
         rate = 2.2 / self._wanted
         if last is not None and 0 < excess < last[1]:
             rate = max(np.log(last[1] / excess) / (used - last[0]), 0.5 / self._wanted)
-        ahead = min(0.9 * np.log(max(excess / 1.3, 1)) / rate, self._wanted)
+        aim = 0.95 if excess <= 2 else 1.5
+        ahead = min(0.9 * np.log(max(excess / aim, 1)) / rate, self._wanted)
         self.next_check = 0 if self._wide else used + ahead
         return False
 

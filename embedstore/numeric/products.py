@@ -23,7 +23,7 @@ LANES = 32
 
 # Tasks of a few milliseconds: shorter ones pay more overhead, and longer ones balance worse.
 _ENTRIES_PER_TASK = 2**20
-_ROWS_PER_TASK = 4096
+_ROWS_PER_TASK = 2048
 """Larger tasks share out less evenly among threads, and smaller ones cost more calls."""
 
 

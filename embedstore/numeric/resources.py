@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ PROGRAM_BYTES = 400 * 10**6
 """Python with numba, scipy, Arrow and DuckDB loaded."""
 _M_MMAP_THRESHOLD = -3
 _DUCKDB_DEFAULT_SHARE = 0.8
+_MOST_HELPERS = 1024
 _owns_process = False
 
 _Item = TypeVar("_Item")
@@ -80,13 +82,33 @@ class Resources:
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
         """Call `function` on each item, in threads. It gains only if it releases the GIL."""
         items = list(items)
-        if min(self.threads, len(items)) <= 1:
+        if (threads := min(self.threads, len(items))) <= 1:
             return [function(item) for item in items]
-        pool = ThreadPoolExecutor(self.threads)
+        results: list[Any] = [None] * len(items)
+        left, failures = deque(enumerate(items)), dict[int, Exception]()
+
+        def work() -> None:
+            while left and not failures:
+                try:
+                    index, item = left.popleft()
+                except IndexError:  # another thread took the last
+                    return
+                try:
+                    results[index] = function(item)
+                except Exception as error:
+                    failures[index] = error
+
+        helpers = [_helpers(os.getpid()).submit(work) for _ in range(threads - 1)]
         try:
-            return list(pool.map(function, items))
+            work()
         finally:
-            pool.shutdown(cancel_futures=True)
+            left.clear()
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        if failures:
+            raise failures[min(failures)]
+        return results
 
     def ahead(self, items: Iterable[_Item], is_slow: Callable[[_Item], bool]) -> Iterator[_Item]:
         """Make the items up to the next slow one on another thread, while the caller works."""
@@ -157,6 +179,12 @@ def own_process() -> None:
     """Allow lasting changes to the allocator. For a program of ours, never for a user's."""
     global _owns_process
     _owns_process = True
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """Threads that stay, since starting one takes as long as a small task. A fork needs its own."""
+    return ThreadPoolExecutor(_MOST_HELPERS)
 
 
 @cache

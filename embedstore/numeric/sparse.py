@@ -7,17 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids, Longs
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, balanced_slices, slices
 from embedstore.numeric.spool import Spool
 
-Ids = NDArray[np.int32]
-Longs = NDArray[np.int64]
 Cells = tuple[Ids, Ids, Floats]
 """Read-only rows, columns and values."""
 

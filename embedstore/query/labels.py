@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from embedstore.storage.connection import Connection
-from embedstore.text.values import as_text
 
 
 def has_labels(connection: Connection) -> bool:
@@ -13,4 +12,6 @@ def has_labels(connection: Connection) -> bool:
 def labels(connection: Connection, items: Iterable[object]) -> dict[str, str] | None:
     if not has_labels(connection):
         return None
+    from embedstore.text.values import as_text  # it loads Arrow, as a plain `neighbors` does not
+
     return dict(connection.run("query/labels", {"items": list(map(as_text, items))}).fetchall())

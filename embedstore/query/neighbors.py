@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from embedstore.errors import UnknownWordError
+from embedstore.query.labels import labels
 from embedstore.query.unknown import explain
 from embedstore.settings.base import check_range
 from embedstore.storage.database import Database
@@ -39,13 +40,16 @@ def ranking(pairs: Iterable[tuple[str, float]]) -> Ranking:
     return Table(Neighbor._fields, map(Neighbor._make, pairs))
 
 
-def neighbors_by_sql(database: Database, name: str, word: str, k: int) -> Ranking:
-    """For a single question this takes half the time of loading the vectors."""
+def neighbors_by_sql(
+    database: Database, name: str, word: str, k: int
+) -> tuple[Ranking, dict[str, str] | None]:
+    """With any labels. For a single question this takes half the time of loading the vectors."""
     check_range("k", k, 1, 2**31)
     with database.read() as connection:
         require_set(connection, name, database.name)
         try:
             call = f"neighbors({literal(word)}, k := {k}, vectors := {literal(name)})"
-            return ranking(connection.execute(f"SELECT word, similarity FROM {call}").fetchall())
+            found = ranking(connection.execute(f"SELECT word, similarity FROM {call}").fetchall())
         except duckdb.InvalidInputException as error:
             raise UnknownWordError(explain(connection, word, name, database.name)) from error
+        return found, labels(connection, (each.word for each in found))

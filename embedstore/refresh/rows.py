@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from embedstore.counting.counts import Counts, columns, regroup
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, slices
-from embedstore.numeric.sparse import Cells, Ids, general_matrix, symmetric_matrix, unsorted_matrix
+from embedstore.numeric.sparse import Cells, general_matrix, symmetric_matrix, unsorted_matrix
 from embedstore.numeric.spool import Spool
 from embedstore.settings import CountSettings
 from embedstore.storage import counts

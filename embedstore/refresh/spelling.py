@@ -17,15 +17,16 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
-from embedstore.numeric.kernels import summing_kernel
+from embedstore.numeric.arrays import Floats, Longs
+from embedstore.numeric.kernels import kernel, summing_kernel
 from embedstore.numeric.products import SparseRows
 from embedstore.numeric.resources import Resources, slices
 
 Hashes = NDArray[np.uint64]
 _Parts = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32], Floats]
 
-_LENGTHS = range(3, 7)
+_SHORTEST, _LONGEST = 3, 6
+"""The letters of an n-gram."""
 _AFFIX_WORDS = 40
 """With fewer, look-alikes return through the affixes. With more, each stem links more words."""
 _RIDGE = 4.0
@@ -54,6 +55,8 @@ class Spelling:
     mean: Floats
     affixes: Hashes
     affix_vectors: Floats
+    fitted: "_Lexicon | None" = None
+    """That of the words, if it is at hand."""
 
     def knows_part_of(self, word: str) -> bool:
         affixes, stems, _ = self._lexicon.describe([word])
@@ -61,7 +64,7 @@ class Spelling:
 
     @cached_property
     def _lexicon(self) -> "_Lexicon":
-        return _Lexicon(self.words, self.affixes)
+        return self.fitted or _Lexicon(self.words, self.affixes)
 
     @cached_property
     def _usage(self) -> Floats:
@@ -91,11 +94,13 @@ class _Lexicon:
         self._affix_columns = self._columns(self.affixes)
         self._is_stem = np.append(np.ones(len(grams), bool), False)
         self._is_stem[self._affix_columns] = False
-        self.own_affixes, stems = self._split(matrix)
-        self.words_by_stem = SparseRows.of(stems.T.tocsr())
+        self.own_affixes, self._own_stems = self._split(matrix)
+        self.words_by_stem = SparseRows.of(self._own_stems.T.tocsr())
 
     def describe(self, words: Sequence[str]) -> tuple[Any, Any, NDArray[Any]]:
         """Words by affixes, words by stems, and each word's own place in the lexicon, or -1."""
+        if words is self._words:
+            return self.own_affixes.copy(), self._own_stems, np.arange(len(words))
         hashes, pointers = _ngrams(words)
         affixes, stems = self._split(self._matrix(self._columns(hashes), pointers))
         return affixes, stems, np.array([self._places.get(word, -1) for word in words])
@@ -135,7 +140,8 @@ def fit_spelling(weight: float, words: list[str], usage: Floats, resources: Reso
     gram[np.diag_indices_from(gram)] += _RIDGE
     sums = SparseRows.of(by_affix).times(usage - mean, resources)
     vectors = solve(gram, sums, assume_a="pos").astype(np.float16).astype(np.float32)
-    return Spelling(weight, words, usage.astype(np.float16), mean, lexicon.affixes, vectors)
+    rounded = usage.astype(np.float16)
+    return Spelling(weight, words, rounded, mean, lexicon.affixes, vectors, lexicon)
 
 
 def by_spelling(
@@ -170,20 +176,31 @@ def by_spelling(
 
 def _ngrams(words: Sequence[str]) -> tuple[Hashes, NDArray[np.int64]]:
     """Hashes of each word's n-grams, its two ends included, and their n + 1 offsets."""
-    words = ["" if re.search(r"\d", word) else word for word in words]
+    has_digit = re.compile(r"\d").search
+    words = ["" if has_digit(word) else word for word in words]
     text = "".join(f"\1{word}\2" for word in words).encode("utf-32-le", "replace")
-    codes = np.frombuffer(text, np.uint32).astype(np.uint64)
-    lengths = np.fromiter(map(len, words), np.int64, len(words)) + 2
-    room = np.repeat(np.cumsum(lengths), lengths) - np.arange(len(codes))
-    hashes = np.zeros((len(codes), len(_LENGTHS)), np.uint64)
-    running = np.zeros(len(codes), np.uint64)
-    for length in range(1, _LENGTHS.stop):
-        running = (running + np.roll(codes, 1 - length)) * np.uint64(0x9E3779B97F4A7C15)
-        running ^= running >> np.uint64(29)
-        if length in _LENGTHS:
-            hashes[:, length - _LENGTHS.start] = running
-    sizes = np.maximum(lengths[:, None] - np.array(_LENGTHS) + 1, 0).sum(axis=1)
-    return hashes[room[:, None] >= np.array(_LENGTHS)], arrays.offsets_of(sizes)
+    letters = np.frombuffer(text, np.uint32)
+    ends = np.cumsum(np.fromiter(map(len, words), np.int64, len(words)) + 2)
+    hashes = np.empty(len(letters) * (_LONGEST - _SHORTEST + 1), np.uint64)
+    offsets = np.zeros(len(words) + 1, np.int64)
+    _hash_ngrams(letters, ends, hashes, offsets)
+    return hashes[: offsets[-1]], offsets
+
+
+@kernel
+def _hash_ngrams(letters: NDArray[np.uint32], ends: Longs, hashes: Hashes, offsets: Longs) -> None:
+    """Stores keep these hashes, so they must not change."""
+    start = written = 0
+    for word in range(len(ends)):
+        for first in range(start, ends[word]):
+            running = np.uint64(0)
+            for at in range(first, min(first + _LONGEST, ends[word])):
+                running = (running + np.uint64(letters[at])) * np.uint64(0x9E3779B97F4A7C15)
+                running ^= running >> np.uint64(29)
+                if at - first + 1 >= _SHORTEST:
+                    hashes[written] = running
+                    written += 1
+        start, offsets[word + 1] = ends[word], written
 
 
 def _parts(rows: SparseRows) -> _Parts:

@@ -10,14 +10,15 @@ from embedstore.analysis.synonyms.meanings import meaning_signs, neighbor_pairs
 from embedstore.analysis.synonyms.misspellings import close_pairs, slip_signs, slips
 from embedstore.analysis.synonyms.scores import Signs
 from embedstore.analysis.synonyms.short_forms import likeliest, shortening_pairs, shortening_signs
-from embedstore.analysis.synonyms.vocabulary import Places, Vocabulary
+from embedstore.analysis.synonyms.vocabulary import Vocabulary
+from embedstore.numeric.arrays import Longs
 from embedstore.storage.database import Database
 
 
 @dataclass(frozen=True)
 class Pairs:
-    a: Places
-    b: Places
+    a: Longs
+    b: Longs
     signs: Signs
 
 
@@ -47,7 +48,7 @@ def find_candidates(database: Database, vocabulary: Vocabulary, k: int) -> Candi
     return Candidates(searches, forms, company)
 
 
-def _with_rivals(vocabulary: Vocabulary, a: Places, b: Places) -> tuple[Places, Places]:
+def _with_rivals(vocabulary: Vocabulary, a: Longs, b: Longs) -> tuple[Longs, Longs]:
     """The wanted pairs, and those that have another reading of the same `b`."""
     is_kept = np.isin(b, b[vocabulary.is_wanted(a, b)])
     return a[is_kept], b[is_kept]

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from embedstore.analysis.synonyms.vocabulary import LEADING_WORDS, Places, Vocabulary
+from embedstore.analysis.synonyms.vocabulary import LEADING_WORDS, Vocabulary
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids, Longs
 from embedstore.numeric.kernels import kernel
-from embedstore.numeric.sparse import Ids
 from embedstore.refresh.rows import RowReader
 from embedstore.storage import counts
 from embedstore.storage.database import Database
@@ -32,17 +31,17 @@ class Company:
     background: Floats
     """p(context)."""
 
-    def share(self, words: Places, contexts: Places) -> Floats:
+    def share(self, words: Longs, contexts: Longs) -> Floats:
         if not len(words):
             return np.zeros(0, np.float32)
         return np.asarray(self.shares[words, contexts])
 
-    def weight(self, a: Places, b: Places) -> Floats:
+    def weight(self, a: Longs, b: Longs) -> Floats:
         """How much two words occur together."""
         weights = self.share(a, b) * self.totals[a], self.share(b, a) * self.totals[b]
         return np.maximum(*weights)  # type: ignore[no-any-return]
 
-    def together(self, a: Places, b: Places) -> Floats:
+    def together(self, a: Longs, b: Longs) -> Floats:
         """`weight` as a multiple of chance. Halves keep rare pairs near 1."""
         expected = self.totals[a] * self.background[b]
         return np.asarray((self.weight(a, b) + 0.5) / (expected + 0.5))
@@ -56,7 +55,7 @@ class Company:
         cells = sparse.csr_array((gains, shares.indices, shares.indptr), shape=shares.shape)
         return np.asarray(cells.sum(axis=1))
 
-    def fit(self, common: Places, rare: Places) -> Floats:
+    def fit(self, common: Longs, rare: Longs) -> Floats:
         """`focus`, for the contexts of a rare word as a common one foretells them.
 
         Unlike a cosine, it does not shrink with the rare word's count.
@@ -65,18 +64,18 @@ class Company:
         fits[order] = _fits(*self._arrays, common[order], rare[order])
         return fits
 
-    def shared_contexts(self, a: Places, b: Places) -> list[list[int]]:
+    def shared_contexts(self, a: Longs, b: Longs) -> list[list[int]]:
         found = _shared(*self._arrays, a, b, _SHARED_CONTEXTS)
         return [[context for context in row if context >= 0] for row in found.tolist()]
 
     @property
-    def _arrays(self) -> tuple[Places, Ids, Floats, Floats]:
+    def _arrays(self) -> tuple[Longs, Ids, Floats, Floats]:
         shares = self.shares
         contexts = shares.indices.astype(np.int32, copy=False)
         return shares.indptr.astype(np.int64), contexts, shares.data, self.background
 
 
-def read_company(database: Database, vocabulary: Vocabulary, places: Places) -> Company:
+def read_company(database: Database, vocabulary: Vocabulary, places: Longs) -> Company:
     """`places` are those of the words that need rows, in order."""
     table, size = vocabulary.table, len(vocabulary.words)
     sizes, contexts, shares = [], [], []
@@ -112,7 +111,7 @@ def read_company(database: Database, vocabulary: Vocabulary, places: Places) -> 
 
 @kernel
 def _fits(
-    starts: Places, contexts: Ids, shares: Floats, background: Floats, common: Places, rare: Places
+    starts: Longs, contexts: Ids, shares: Floats, background: Floats, common: Longs, rare: Longs
 ) -> Floats:
     """It is quick if equal `common` words are adjacent."""
     fits, gains = np.zeros(len(common), np.float32), np.zeros(len(background), np.float32)
@@ -130,7 +129,7 @@ def _fits(
 
 @kernel
 def _shared(
-    starts: Places, contexts: Ids, shares: Floats, background: Floats, a: Places, b: Places, k: int
+    starts: Longs, contexts: Ids, shares: Floats, background: Floats, a: Longs, b: Longs, k: int
 ) -> NDArray[np.int32]:
     """Each pair's `k` most telling contexts in common, and -1 for any that it lacks."""
     found, best = np.full((len(a), k), -1, np.int32), np.zeros((len(a), k), np.float32)

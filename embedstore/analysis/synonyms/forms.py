@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from embedstore.analysis.synonyms.vocabulary import Places, Vocabulary
+from embedstore.analysis.synonyms.vocabulary import Vocabulary
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Longs
 from embedstore.text.stopwords import ENGLISH
 
 Endings = tuple[str, ...]
@@ -27,10 +28,10 @@ _LEAST_PAIRS, _LEAST_SHARE = 8, 0.003
 @dataclass(frozen=True)
 class Forms:
     endings: frozenset[Endings]
-    a: Places
-    b: Places
+    a: Longs
+    b: Longs
     """The pairs to list. They have such endings, and vectors that agree."""
-    families: Places
+    families: Longs
     """For each word, a number that its forms share."""
 
     is_english: bool = False

@@ -11,9 +11,9 @@ import numpy as np
 from embedstore.analysis.synonyms.company import LEAST_SHARE, Company
 from embedstore.analysis.synonyms.forms import Forms, shared_start
 from embedstore.analysis.synonyms.scores import Signs
-from embedstore.analysis.synonyms.vocabulary import LEADING_WORDS, Places, Vocabulary
+from embedstore.analysis.synonyms.vocabulary import LEADING_WORDS, Vocabulary
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Longs
 from embedstore.numeric.resources import Resources, slices
 from embedstore.numeric.top_k import nearest_many
 
@@ -26,10 +26,10 @@ _WORDS_PER_TASK = 1024
 class Neighborhoods:
     """By each word's place. Only the words in pairs have theirs."""
 
-    places: Places
+    places: Longs
     cosines: Floats
 
-    def rank(self, words: Places, others: Places) -> Places:
+    def rank(self, words: Longs, others: Longs) -> Longs:
         """From 0. A word that is no neighbour comes after all."""
         matches = self.places[words] == others[:, None]
         return np.asarray(np.where(matches.any(axis=1), matches.argmax(axis=1), matches.shape[1]))
@@ -37,7 +37,7 @@ class Neighborhoods:
 
 def neighbor_pairs(
     vocabulary: Vocabulary, forms: Forms, k: int, resources: Resources
-) -> tuple[Places, Places, Neighborhoods]:
+) -> tuple[Longs, Longs, Neighborhoods]:
     """Words that are among each other's nearest `k`; or each asked word with its own.
 
     The first of a pair is the commoner. `allow, permit` stands for all its other forms.
@@ -65,12 +65,12 @@ def neighbor_pairs(
 
 
 def meaning_signs(
-    vocabulary: Vocabulary, company: Company, near: Neighborhoods, a: Places, b: Places
+    vocabulary: Vocabulary, company: Company, near: Neighborhoods, a: Longs, b: Longs
 ) -> Signs:
     def of_both(values: Floats) -> Floats:
         return np.asarray((values[a] + values[b]) / 2)
 
-    def with_neighbors(words: Places, others: Places, k: int) -> Floats:
+    def with_neighbors(words: Longs, others: Longs, k: int) -> Floats:
         """How much words occur with the nearest of others."""
         shares = [
             company.share(words, neighbors) * (neighbors != words)
@@ -102,7 +102,7 @@ def meaning_signs(
     }
 
 
-def _letter_signs(vocabulary: Vocabulary, a: Places, b: Places) -> Signs:
+def _letter_signs(vocabulary: Vocabulary, a: Longs, b: Longs) -> Signs:
     """Opposites often differ only in a prefix. An item's name says nothing."""
     rows = np.tile(np.array([0, 0, 7, 0, 0], np.float32), (len(a), 1))
     if not vocabulary.vectors.settings.items:
@@ -115,7 +115,7 @@ def _letter_signs(vocabulary: Vocabulary, a: Places, b: Places) -> Signs:
 
 
 def _fill(
-    near: Neighborhoods, words: Places, pool: Places, vocabulary: Vocabulary, resources: Resources
+    near: Neighborhoods, words: Longs, pool: Longs, vocabulary: Vocabulary, resources: Resources
 ) -> None:
     units, rows = vocabulary.vectors.units, vocabulary.rows
     candidates, own = units[rows[pool]], arrays.positions(words.tolist(), pool.tolist())

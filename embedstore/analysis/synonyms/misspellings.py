@@ -5,8 +5,9 @@ import numpy as np
 from embedstore.analysis.synonyms.company import Company
 from embedstore.analysis.synonyms.forms import Forms, shared_start
 from embedstore.analysis.synonyms.scores import Signs, stand_in_signs
-from embedstore.analysis.synonyms.vocabulary import Places, Vocabulary
+from embedstore.analysis.synonyms.vocabulary import Vocabulary
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Longs
 from embedstore.numeric.kernels import kernel
 from embedstore.query.search.spellings import Letters
 
@@ -15,7 +16,7 @@ _LETTERS = range(4, 41)
 _VOWELS = frozenset("aeiouy")
 
 
-def close_pairs(vocabulary: Vocabulary) -> tuple[Places, Places]:
+def close_pairs(vocabulary: Vocabulary) -> tuple[Longs, Longs]:
     """Pairs of a common word and a rarer one that are equal once each loses a letter or none."""
     places = np.flatnonzero(
         (vocabulary.is_term | vocabulary.is_original) & np.isin(vocabulary.lengths, _LETTERS)
@@ -31,14 +32,14 @@ def close_pairs(vocabulary: Vocabulary) -> tuple[Places, Places]:
     return np.divmod(np.unique((a * size + b)[(a < b) & vocabulary.is_term[b]]), size)
 
 
-def slips(vocabulary: Vocabulary, forms: Forms, a: Places, b: Places) -> tuple[Places, Places]:
+def slips(vocabulary: Vocabulary, forms: Forms, a: Longs, b: Longs) -> tuple[Longs, Longs]:
     """Those that differ by one letter or by a swap of two, and not as forms do."""
     words = zip(vocabulary.spell(a), vocabulary.spell(b), strict=True)
     is_kept = np.array([_is_slip(*pair) and not forms.has_endings(*pair) for pair in words], bool)
     return a[is_kept], b[is_kept]
 
 
-def slip_signs(vocabulary: Vocabulary, company: Company, a: Places, b: Places) -> Signs:
+def slip_signs(vocabulary: Vocabulary, company: Company, a: Longs, b: Longs) -> Signs:
     rows = []
     for word, other in zip(vocabulary.spell(a), vocabulary.spell(b), strict=True):
         start, was, now, end = _difference(word, other)
@@ -77,7 +78,7 @@ def _is_slip(a: str, b: str) -> bool:
 
 
 @kernel
-def _remainder_hashes(letters: Letters, offsets: Places) -> Places:
+def _remainder_hashes(letters: Letters, offsets: Longs) -> Longs:
     """For each word, a hash of it without each of its letters in turn, and then one of it whole."""
     hashes, filled = np.zeros(len(letters) + len(offsets) - 1, np.int64), 0
     for word in range(len(offsets) - 1):

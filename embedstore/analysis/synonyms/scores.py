@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from embedstore.analysis.synonyms.company import Company
-from embedstore.analysis.synonyms.vocabulary import Places, Vocabulary
+from embedstore.analysis.synonyms.vocabulary import Vocabulary
+from embedstore.numeric.arrays import Longs
 
 Signs = dict[str, NDArray[Any]]
 
@@ -27,7 +28,7 @@ def likelihoods(search: str, signs: Signs) -> NDArray[np.float64]:
     return np.asarray(expit(np.maximum(hidden, 0) @ network["output"] + network["output bias"]))
 
 
-def stand_in_signs(vocabulary: Vocabulary, company: Company, a: Places, b: Places) -> Signs:
+def stand_in_signs(vocabulary: Vocabulary, company: Company, a: Longs, b: Longs) -> Signs:
     """Whether each `b` is used as if it were its `a`."""
     fits = company.fit(a, b)
     best = np.zeros(len(vocabulary.words), np.float32)

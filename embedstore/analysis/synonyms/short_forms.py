@@ -5,7 +5,8 @@ import numpy as np
 from embedstore.analysis.synonyms.company import Company
 from embedstore.analysis.synonyms.forms import Forms, shared_start
 from embedstore.analysis.synonyms.scores import Signs, stand_in_signs
-from embedstore.analysis.synonyms.vocabulary import Places, Vocabulary
+from embedstore.analysis.synonyms.vocabulary import Vocabulary
+from embedstore.numeric.arrays import Longs
 from embedstore.numeric.kernels import kernel
 from embedstore.query.search.spellings import Letters
 
@@ -16,7 +17,7 @@ _BEST = 3
 _WITHOUT_VOWELS = str.maketrans("", "", "aeiou")
 
 
-def shortening_pairs(vocabulary: Vocabulary) -> tuple[Places, Places]:
+def shortening_pairs(vocabulary: Vocabulary) -> tuple[Longs, Longs]:
     """Pairs of a common word and one that keeps its first letter and some others, in order."""
     is_short = np.isin(vocabulary.lengths, _LETTERS) & (vocabulary.counts >= _LEAST_COUNT)
     shorts = np.flatnonzero(is_short & vocabulary.is_term)
@@ -34,8 +35,8 @@ def shortening_pairs(vocabulary: Vocabulary) -> tuple[Places, Places]:
 
 
 def likeliest(
-    vocabulary: Vocabulary, company: Company, forms: Forms, a: Places, b: Places
-) -> tuple[Places, Places]:
+    vocabulary: Vocabulary, company: Company, forms: Forms, a: Longs, b: Longs
+) -> tuple[Longs, Longs]:
     """For each short word, the few whose contexts it fits best."""
     order = np.lexsort((-company.fit(a, b), b))
     a, b = a[order], b[order]
@@ -46,7 +47,7 @@ def likeliest(
     return a[~is_form], b[~is_form]
 
 
-def shortening_signs(vocabulary: Vocabulary, company: Company, a: Places, b: Places) -> Signs:
+def shortening_signs(vocabulary: Vocabulary, company: Company, a: Longs, b: Longs) -> Signs:
     rows = []
     for word, short in zip(vocabulary.spell(a), vocabulary.spell(b), strict=True):
         consonants, kept = (each[1:].translate(_WITHOUT_VOWELS) for each in (word, short))
@@ -74,12 +75,12 @@ def shortening_signs(vocabulary: Vocabulary, company: Company, a: Places, b: Pla
 @kernel
 def _within(
     letters: Letters,
-    offsets: Places,
+    offsets: Longs,
     short_letters: Letters,
-    short_offsets: Places,
-    firsts: Places,
-    lasts: Places,
-) -> Places:
+    short_offsets: Longs,
+    firsts: Longs,
+    lasts: Longs,
+) -> Longs:
     """In turn, a word of a short one's range that has its letters and two more; and that one."""
     found = []
     for short in range(len(firsts)):

@@ -10,15 +10,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Longs
 from embedstore.numeric.resources import slices
 from embedstore.query.search.spellings import Spellings
 from embedstore.query.vectors import Vectors
 from embedstore.storage import counts
 from embedstore.storage.connection import Connection
 from embedstore.text.stopwords import ENGLISH
-
-Places = NDArray[np.int64]
 
 LEADING_WORDS = 50_000
 """Only these are contexts, or the commoner word of a pair. The time grows with their square."""
@@ -34,7 +32,7 @@ class Vocabulary:
     """Most frequent first."""
     counts: NDArray[np.int64]
     vectors: Vectors
-    rows: Places
+    rows: Longs
     """Each word's row in `vectors`, or -1."""
     is_term: NDArray[np.bool_]
     """Whether it can be in a pair."""
@@ -42,26 +40,26 @@ class Vocabulary:
     """Whether it is a term that is frequent enough for others to be judged by."""
     is_original: NDArray[np.bool_]
     """Whether others can be its misspellings or short forms. A function word can have them too."""
-    asked: Places | None
+    asked: Longs | None
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
         return arrays.to_numpy(pc.utf8_length(self.table["word"])).astype(np.int64)
 
-    def spellings(self, places: Places) -> Spellings:
+    def spellings(self, places: Longs) -> Spellings:
         return Spellings(arrays.strings(self.spell(places)))
 
-    def cosines(self, a: Places, b: Places) -> Floats:
+    def cosines(self, a: Longs, b: Longs) -> Floats:
         """0 where either word has no vector."""
         units, found = self.vectors.units, np.zeros(len(a), np.float32)
         for part in slices(len(a), _PAIRS_AT_ONCE):
             found[part] = np.vecdot(units[self.rows[a[part]]], units[self.rows[b[part]]])
         return np.where((self.rows[a] >= 0) & (self.rows[b] >= 0), found, 0)
 
-    def spell(self, places: Places) -> list[str]:
+    def spell(self, places: Longs) -> list[str]:
         return [self.words[place] for place in places.tolist()]
 
-    def is_wanted(self, a: Places, b: Places) -> Any:
+    def is_wanted(self, a: Longs, b: Longs) -> Any:
         """Whether each pair has a word that was asked about, if any was."""
         if self.asked is None:
             return np.ones(len(a), bool)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids, Longs
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.top_k import top_k
-from embedstore.query.search.terms import Ids, Longs, Matches
+from embedstore.query.search.terms import Matches
 from embedstore.storage.conditions import Condition
 
 _FIRST_ROUND = 4

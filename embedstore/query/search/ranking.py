@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from embedstore.errors import StoreError
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids, Longs
 from embedstore.numeric.means import means
 from embedstore.numeric.resources import Resources, slices
 from embedstore.numeric.top_k import nearest_many
@@ -18,7 +18,7 @@ from embedstore.query.search.candidates import Candidates, Filter
 from embedstore.query.search.lexicon import Lexicon
 from embedstore.query.search.queries import Query
 from embedstore.query.search.reading import Findings, Pattern, examine, pattern_of
-from embedstore.query.search.terms import Ids, Longs, find_matches, make_terms
+from embedstore.query.search.terms import find_matches, make_terms
 from embedstore.settings.searching import NEIGHBOR_WORDS
 from embedstore.storage import documents
 from embedstore.storage.postings import Index

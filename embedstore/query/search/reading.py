@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids, Longs
 from embedstore.numeric.kernels import kernel
-from embedstore.query.search.terms import Ids, Longs, Terms, damping
+from embedstore.query.search.terms import Terms, damping
 
 _PASSAGE_TOKENS = 100
 """About a paragraph. Shorter passages reward closeness more, and miss more of a long query."""

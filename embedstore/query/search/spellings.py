@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
+from embedstore.numeric.arrays import Longs
 from embedstore.numeric.kernels import kernel
 from embedstore.settings.searching import FORM_ENDING, FORM_SHARE, FORM_START
 
 Letters = NDArray[np.uint32]
-Longs = NDArray[np.int64]
 
 _BUCKETS = 2**16
 _ONE_SLIP, _TWO_SLIPS = 4, 9
@@ -26,7 +26,7 @@ class Spellings:
     def __init__(self, words: pa.Array) -> None:
         self.offsets = arrays.offsets_of(arrays.to_numpy(pc.utf8_length(words)))
         self.letters = np.frombuffer(arrays.joined(words).encode("utf-32-le"), np.uint32)
-        self._keys = _start_keys(self.letters, self.offsets)
+        self._keys = _start_keys(self.letters, self.offsets, FORM_START)
 
     def alike(self, others: "Spellings") -> tuple[Longs, Longs, NDArray[np.bool_]]:
         """Pairs of one of the others and one of ours that are forms of a word, or the same."""
@@ -60,12 +60,12 @@ class Spellings:
 
 
 @kernel
-def _start_keys(letters: Letters, offsets: Longs) -> NDArray[np.uint16]:
-    """A hash of the first three letters, which all forms of a word share."""
+def _start_keys(letters: Letters, offsets: Longs, length: int) -> NDArray[np.uint16]:
+    """A hash of the first letters, which all forms of a word share."""
     keys = np.empty(len(offsets) - 1, np.uint16)
     for word in range(len(keys)):
         key = 0
-        for at in range(offsets[word], min(offsets[word] + 3, offsets[word + 1])):
+        for at in range(offsets[word], min(offsets[word] + length, offsets[word + 1])):
             key = key * 37 + letters[at]
         keys[word] = key % _BUCKETS
     return keys

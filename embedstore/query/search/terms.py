@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids, Longs
 from embedstore.numeric.kernels import kernel
 from embedstore.numeric.resources import Resources, balanced_slices
 from embedstore.numeric.top_k import nearest_many
@@ -18,8 +18,6 @@ from embedstore.settings import searching as tuned
 from embedstore.settings.searching import LENGTH_SHARE, SATURATION
 from embedstore.storage.postings import Index
 
-Ids = NDArray[np.int32]
-Longs = NDArray[np.int64]
 Links = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 """Terms, the ids of words that count toward them, and how much."""
 

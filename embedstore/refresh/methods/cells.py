@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from embedstore.numeric.arrays import Floats
+from embedstore.numeric.arrays import Floats, Ids
 from embedstore.numeric.resources import Resources
-from embedstore.numeric.sparse import Ids, transform_cells
+from embedstore.numeric.sparse import transform_cells
 from embedstore.refresh.rows import Rows
 from embedstore.settings import RefreshSettings
 
