@@ -28,7 +28,7 @@ _LAUNCHER = """
 import os, subprocess, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss)
+print(time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 sys.exit(status != 0)
 """
 
@@ -37,12 +37,14 @@ sys.exit(status != 0)
 class Run:
     seconds: float
     gigabytes: float
+    cpu: float
 
     def __add__(self, other):
-        return Run(self.seconds + other.seconds, max(self.gigabytes, other.gigabytes))
+        peak = max(self.gigabytes, other.gigabytes)
+        return Run(self.seconds + other.seconds, peak, self.cpu + other.cpu)
 
     def __str__(self):
-        return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
+        return f"{self.seconds:.2f} s ({self.cpu:.1f} of CPU), {self.gigabytes:.2f} GB"
 
 
 class Phases(Progress):
@@ -61,8 +63,8 @@ def python(*arguments, **options):
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stderr
-    seconds, kilobytes = map(float, result.stdout.split())
-    return Run(seconds, kilobytes * 1024 / 1e9)
+    seconds, kilobytes, cpu = map(float, result.stdout.split())
+    return Run(seconds, kilobytes * 1024 / 1e9, cpu)
 
 
 def embedstore(*arguments, **options):

@@ -150,15 +150,17 @@ class Store:
         vectors: str | None = None,
         full: bool = False,
         reset_axes: bool = False,
+        scheduler: str | None = None,
         **settings: Any,
     ) -> "RefreshReport":
         """Bring a set of vectors up to date. It remembers the settings given.
 
         Only new and stale words are redone, unless the axes are due to be solved again or `full`.
+        The workers of a Dask `scheduler` then project the words beyond the basis.
         """
         from embedstore.refresh.run import refresh
 
-        return refresh(self.database, set_name(vectors), full, reset_axes, **settings)
+        return refresh(self.database, set_name(vectors), full, reset_axes, scheduler, **settings)
 
     def drop_vectors(self, name: str) -> None:
         """Delete a set of vectors. The counts stay."""

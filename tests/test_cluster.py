@@ -31,9 +31,9 @@ def dask_process(*arguments, package=None):
     """A scheduler or worker. `package` is the source of the embedstore that it finds first."""
     environment = dict(os.environ)
     if package is not None:
-        Path("other/embedstore/ingest").mkdir(parents=True)
+        Path("other/embedstore").mkdir(parents=True)
         Path("other/embedstore/__init__.py").touch()
-        Path("other/embedstore/ingest/cluster.py").write_text(package)
+        Path("other/embedstore/cluster.py").write_text(package)
         environment["PYTHONPATH"] = str(Path("other").resolve())
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     command = [sys.executable, "-m", "dask", *arguments, *local]

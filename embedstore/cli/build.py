@@ -1,6 +1,8 @@
 """Commands that make and change a store."""
 
 from dataclasses import asdict
+from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
@@ -66,6 +68,8 @@ def add(
     name, sources = set_name(vectors), sources or []
     if sql is not None and len(sources) > 1:
         raise UsageError("--sql takes at most one SOURCE: the DuckDB file to query.")
+    if refresh:
+        _load_solver()
     if sql is not None:
         report = store.add_sql(sql, *sources, **options)
     elif sources:
@@ -77,7 +81,9 @@ def add(
         notice(f"Would then refresh the vectors {name}.")
     elif refresh:
         try:
-            sentence = describe_refresh(store.refresh(vectors=vectors))
+            sentence = describe_refresh(
+                store.refresh(vectors=vectors, scheduler=options["scheduler"])
+            )
         except EmbedstoreError as error:
             raise EmbedstoreError(
                 f"The documents are added, but the refresh failed. {error}"
@@ -119,12 +125,23 @@ def refresh(
     reset_axes: Annotated[
         bool, Option("--reset-axes", help="As --full, with axes in order of strength.")
     ] = False,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="After a solve, project on this Dask cluster.")
+    ] = None,
     vectors: VectorsName = None,
     **options: Any,
 ) -> None:
     """Bring the vectors up to date with the counts. A set remembers its settings."""
-    report = store.refresh(vectors=vectors, full=full, reset_axes=reset_axes, **options)
+    report = store.refresh(
+        vectors=vectors, full=full, reset_axes=reset_axes, scheduler=scheduler, **options
+    )
     out.report(asdict(report), describe_refresh(report))
+
+
+def _load_solver() -> None:
+    """Import scipy while DuckDB works on the add. It takes a sixth of a small job's time."""
+    import_module("embedstore.ingest.sources")  # first, so that no module is imported by both
+    Thread(target=lambda: [import_module(f"scipy.{part}") for part in ("sparse", "linalg")]).start()
 
 
 def show_added(out: Output, report: "AddReport", dry_run: bool = False) -> None:

@@ -129,7 +129,9 @@ def regroup(pairs: pa.Table) -> pa.Table:
     if not len(pairs):
         return _pair_table([])
     words, contexts, weights = (arrays.frozen(arrays.to_numpy(column)) for column in pairs.columns)
-    return _pair_table([pair_kernels.regroup(words, contexts, weights)])
+    out = np.empty_like(words), np.empty_like(contexts), np.empty_like(weights)
+    written = pair_kernels.regroup(words, contexts, weights, *out)
+    return _pair_table([tuple(column[:written] for column in out)])
 
 
 def columns(pairs: pa.Table) -> Iterator[tuple[NDArray[Any], ...]]:
@@ -147,13 +149,16 @@ def _count_pairs(
     starts = arrays.offsets_of(counts)
     ids, offsets = arrays.frozen(documents.ids), arrays.frozen(documents.offsets)
     if settings.baskets:
-        places = pair_kernels.documents_by_word(ids, offsets, starts)
+        places: NDArray[Any] = pair_kernels.documents_by_word(ids, offsets, starts)
         sizes = documents.lengths
         weights = np.rint(settings.weight_unit / np.maximum(sizes - 1, 1)).astype(np.int64)
         visits = np.bincount(ids, np.repeat(sizes, sizes), size).astype(np.int64)
     else:
         weights = np.array(settings.window_weights(), np.int64)
-        ids, places = pair_kernels.pad_and_index(ids, offsets, starts, len(weights))
+        padded = np.empty(len(ids) + len(weights) * len(offsets), np.int32)
+        places = np.empty(len(ids), np.int32 if len(padded) < 2**31 else np.int64)
+        pair_kernels.pad_and_index(ids, offsets, starts, len(weights), padded, places)
+        ids = padded
         visits = counts * len(weights)
     room = np.minimum(visits, np.arange(1, size + 1) if settings.symmetric else size)
 

@@ -30,10 +30,10 @@ def first_in_document(ids: Ids, offsets: Longs, size: int) -> NDArray[np.bool_]:
 
 
 @kernel
-def pad_and_index(ids: Ids, offsets: Longs, starts: Longs, gap: int) -> tuple[Ids, Longs]:
+def pad_and_index(
+    ids: Ids, offsets: Longs, starts: Longs, gap: int, padded: Ids, places: Ids
+) -> None:
     """Put `gap` fillers around each document, and list each word's new places from `starts`."""
-    padded = np.empty(len(ids) + gap * len(offsets), np.int32)
-    places = np.empty(len(ids), np.int64)
     next_free = starts.copy()
     written = 0
     for document in range(len(offsets)):
@@ -46,7 +46,6 @@ def pad_and_index(ids: Ids, offsets: Longs, starts: Longs, gap: int) -> tuple[Id
             places[next_free[word]] = written
             next_free[word] += 1
             written += 1
-    return padded, places
 
 
 @kernel
@@ -66,7 +65,7 @@ def window_rows(
     stop: int,
     padded: Ids,
     starts: Longs,
-    places: Longs,
+    places: Ids,
     weights: Longs,
     left: int,
     half: bool,
@@ -152,8 +151,10 @@ def add_totals(
 
 
 @kernel
-def regroup(words: Ids, contexts: Ids, weights: Longs) -> tuple[Ids, Ids, Longs]:
-    """Sort rows by word, add up those of one pair, and drop zeros. Needs at least one row."""
+def regroup(
+    words: Ids, contexts: Ids, weights: Longs, out_words: Ids, out_contexts: Ids, out_weights: Longs
+) -> int:
+    """Sort rows by word, add up those of one pair, drop zeros, and count them. Needs a row."""
     lowest, highest, widest = words[0], words[0], contexts[0]
     for at in range(len(words)):
         lowest, highest = min(lowest, words[at]), max(highest, words[at])
@@ -163,9 +164,6 @@ def regroup(words: Ids, contexts: Ids, weights: Longs) -> tuple[Ids, Ids, Longs]
         stops[word - lowest + 1] += 1
     for row in range(1, len(stops)):
         stops[row] += stops[row - 1]
-    out_words = np.empty(len(words), np.int32)
-    out_contexts = np.empty(len(words), np.int32)
-    out_weights = np.empty(len(words), np.int64)
     for at in range(len(words)):
         row = words[at] - lowest
         out_contexts[stops[row]] = contexts[at]
@@ -184,4 +182,4 @@ def regroup(words: Ids, contexts: Ids, weights: Longs) -> tuple[Ids, Ids, Longs]
             written += sums[context] != 0
             sums[context] = 0
         start = stops[row]
-    return out_words[:written], out_contexts[:written], out_weights[:written]
+    return written

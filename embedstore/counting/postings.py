@@ -24,7 +24,8 @@ def postings_of(documents: Tokens, sizes: Longs, word_ids: Ids, numbers: Ids) ->
     starts = np.empty(len(order), np.int64)
     starts[order] = arrays.offsets_of(sizes[order])[:-1]
     ids, offsets = arrays.frozen(documents.ids), arrays.frozen(documents.offsets)
-    places, counts = _invert(ids, offsets, starts, sizes.sum())
+    places, counts = np.empty(sizes.sum(), np.int32), np.empty(sizes.sum(), np.int32)
+    _invert(ids, offsets, starts, places, counts)
     return arrays.table(
         word_id=np.repeat(word_ids[order], sizes[order]),
         number=arrays.take(numbers, places),
@@ -44,9 +45,8 @@ def _count_documents(ids: Ids, offsets: Longs, size: int) -> Longs:
 
 
 @kernel
-def _invert(ids: Ids, offsets: Longs, starts: Longs, size: int) -> tuple[Ids, Ids]:
+def _invert(ids: Ids, offsets: Longs, starts: Longs, documents: Ids, counts: Ids) -> None:
     """From each word's start on, the documents that have it and how often. Uses up `starts`."""
-    documents, counts = np.empty(size, np.int32), np.empty(size, np.int32)
     tally, present = np.zeros(len(starts), np.int32), np.empty(len(starts) + 1, np.int32)
     for document in range(len(offsets) - 1):
         distinct = 0
@@ -58,4 +58,3 @@ def _invert(ids: Ids, offsets: Longs, starts: Longs, size: int) -> tuple[Ids, Id
             documents[starts[word]], counts[starts[word]] = document, tally[word]
             starts[word] += 1
             tally[word] = 0
-    return documents, counts

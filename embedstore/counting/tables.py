@@ -22,21 +22,19 @@ _BYTES_PER_RECOUNTED_TOKEN = 200
 """Generous estimates: higher ones take more passes, and lower ones risk the memory limit."""
 
 
-def apply_counts(connection: Connection, counts: Counts) -> NDArray[np.int32]:
-    """Add counts, which may be negative, and return the store's id for each of their words.
+def apply_words(connection: Connection, words: pa.Table) -> NDArray[np.int32]:
+    """Add a `Counts.word_table`, which may be negative, and return the store's id for each word.
 
     Words whose count is now zero stay, so that their ids hold, until `settle` is called.
     """
-    is_first = connection.info().next_word_id == 0
-    recent = len(counts.words) <= _MAX_RECENT_WORDS
-    ids = stored.change_words(connection, counts.word_table(), recent=recent)
-    if is_first:  # the first counts keep their own numbering, and are grouped already
-        stored.add_pairs(connection, counts.pairs, recent=False)
-    else:
-        pairs = counts.renumbered(ids)
-        is_large = len(pairs) > _WORTH_GROUPING
-        stored.add_pairs(connection, regroup(pairs) if is_large else pairs, recent=True)
-    return ids
+    return stored.change_words(connection, words, recent=len(words) <= _MAX_RECENT_WORDS)
+
+
+def pairs_to_store(counts: Counts, word_ids: NDArray[np.int32]) -> pa.Table:
+    if np.array_equal(word_ids, np.arange(len(word_ids))):  # a store's first counts
+        return counts.pairs
+    pairs = counts.renumbered(word_ids)
+    return regroup(pairs) if len(pairs) > _WORTH_GROUPING else pairs
 
 
 def settle(

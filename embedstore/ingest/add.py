@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from embedstore.counting.tables import settle
-from embedstore.ingest.counted import Counted, Counter, count_chunks, counted_ahead
+from embedstore.ingest.counted import Counter, Part, count_here, counted_ahead
 from embedstore.ingest.events import append_to_stored
 from embedstore.ingest.plan import Plan, Policy, make_plan
 from embedstore.ingest.report import AddReport, Preview
@@ -35,7 +35,7 @@ def commit(
     staged: Staged,
     policy: Policy,
     new_settings: CountSettings,
-    count: Counter = count_chunks,
+    count: Counter = count_here,
 ) -> AddReport:
     """If there is no store, this creates one with `new_settings`."""
     if not database.path.exists():
@@ -79,7 +79,7 @@ def _create(
         _with_stored_events(database, connection, staged, policy) as whole,
     ):
         plan = make_plan(connection, whole, policy)
-        parts = count(whole.chunks(plan.written), settings, database.resources)
+        parts = count(whole, plan.written, settings, database.resources)
         _apply(database, connection, plan, parts)
     if not settings.items:
         return plan.report
@@ -94,13 +94,13 @@ def _extend(database: Database, staged: Staged, policy: Policy, count: Counter) 
             with database.read() as connection:
                 expected = connection.info().settings
                 written = make_plan(connection, staged, policy).written
-            parts = count(staged.chunks(written), expected, database.resources)
+            parts = count(staged, written, expected, database.resources)
             parts = stack.enter_context(counted_ahead(database, parts, int(written.sum())))
         connection = stack.enter_context(database.write())
         whole = stack.enter_context(_with_stored_events(database, connection, staged, policy))
         settings, plan = connection.info().settings, make_plan(connection, whole, policy)
         if not (is_large and expected == settings and np.array_equal(written, plan.written)):
-            parts = count(whole.chunks(plan.written), settings, database.resources)
+            parts = count(whole, plan.written, settings, database.resources)
         _apply(database, connection, plan, parts, 0 if is_large else _BACKLOG_ROWS)
     return plan.report
 
@@ -121,7 +121,7 @@ def _apply(
     database: Database,
     connection: Connection,
     plan: Plan,
-    parts: Iterable[Counted],
+    parts: Iterable[Part],
     backlog: int = 0,
 ) -> None:
     with database.progress.task("Adding", int(plan.written.sum())) as advance:

@@ -70,7 +70,7 @@ def make_plan(connection: Connection, staged: Staged, policy: Policy) -> Plan:
     _refuse_shared_ids(connection, incoming, plan)
     if policy.is_merge and not policy.replace:
         _refuse_different_files(connection, keys)
-    if not (policy.replace or policy.append):
+    if staged.has_events and not (policy.replace or policy.append):
         refuse_lost_events(connection, staged)
     synced, notes = synced_sources(connection, policy.synced, policy.folder)
     with connection.tables(synced=arrays.table(source=arrays.strings(synced))):

@@ -2,23 +2,26 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from embedstore.cluster import Cluster, connect
 from embedstore.errors import UsageError
 from embedstore.ingest.add import commit, rehearse
-from embedstore.ingest.cluster import Cluster, connect
-from embedstore.ingest.counted import count_chunks
+from embedstore.ingest.counted import Counter, count_here
 from embedstore.ingest.input import Coverage, Input, Note
 from embedstore.ingest.plan import Policy
 from embedstore.ingest.readers.documents import as_documents
 from embedstore.ingest.readers.paths import is_pipe, read_paths
 from embedstore.ingest.readers.python import read_python
 from embedstore.ingest.readers.sql import read_sql
+from embedstore.ingest.remote.counting import count_on_workers
+from embedstore.ingest.remote.reading import read_on_workers
 from embedstore.ingest.report import AddReport
-from embedstore.ingest.staging import Staged
+from embedstore.ingest.staging import Held, Staged, labelled
 from embedstore.ingest.sync import under_name
 from embedstore.settings import CountSettings
 from embedstore.settings.adding import AddOptions
@@ -39,7 +42,7 @@ def add_python(
     if options.sync and ids is None and not (options.id or options.group or options.source):
         raise UsageError("sync needs ids or a source's name, to tell which documents are its own.")
     parts = as_documents(read_python(documents, options, ids, metadata), options)
-    with _cluster(options) as cluster:
+    with connect(options.scheduler) as cluster:
         return _add(database, parts, options, cluster)
 
 
@@ -56,26 +59,32 @@ def add_files(database: Database, paths: list[PathLike], options: AddOptions) ->
         with database.read(queue=False) as connection:
             settings = connection.info().settings
         options = replace(options, is_for_items=settings.items and not settings.pattern)
-    with _cluster(options) as cluster:
-        if cluster:
-            parts = cluster.read(paths, options, database.path, database.resources)
-            return _add(database, parts, options, cluster)
+    with connect(options.scheduler) as cluster:
+        is_for_workers = cluster and not (has_pipe or options.group or options.dry_run)
+        if cluster and is_for_workers:
+            with database.progress.task("Reading"):
+                held = read_on_workers(cluster, paths, options, database.path)
+            if held is not None:
+                return _add(database, held, options, cluster)
         records = read_paths(paths, options, database.path)
         if not has_pipe:  # a thread that waits on a pipe could not be interrupted
             records = database.resources.ahead(records, is_slow=_holds_rows)
-        return _add(database, as_documents(records, options), options, None)
+        report = _add(database, as_documents(records, options), options, cluster)
+    if is_for_workers:
+        database.progress.notice("The workers could not read these files, so this machine did.")
+    return report
 
 
 def add_sql(
     database: Database, query: str, path: PathLike | None, options: AddOptions
 ) -> AddReport:
     parts = as_documents(read_sql(query, path, database), options)
-    with _cluster(options) as cluster:
+    with connect(options.scheduler) as cluster:
         return _add(database, parts, options, cluster)
 
 
 def _add(
-    database: Database, parts: Iterator[Input], options: AddOptions, cluster: Cluster | None
+    database: Database, parts: Iterator[Input | Held], options: AddOptions, cluster: Cluster | None
 ) -> AddReport:
     database.check_target()
     notes, seen, are_baskets = {}, {}, False  # dicts keep each once, and in order
@@ -87,9 +96,13 @@ def _add(
                 elif isinstance(part, Coverage):
                     seen[part] = True
                 else:
-                    staged.add_documents(part, options.source)
+                    before = staged.rows
+                    if isinstance(part, Held):
+                        staged.add_held(part)
+                    else:
+                        staged.add(labelled(part, options.source))
                     are_baskets |= part.are_baskets
-                    advance(len(part.table))
+                    advance(staged.rows - before)
         coverage = under_name(Coverage.united(seen), options.source)
         options.refuse_unused(set(coverage.formats))
         policy = Policy(
@@ -103,7 +116,7 @@ def _add(
         if options.dry_run:
             report = rehearse(database, staged, policy, settings)
         else:
-            count = cluster.count_chunks if cluster else count_chunks
+            count: Counter = partial(count_on_workers, cluster) if cluster else count_here
             report = commit(database, staged, policy, settings, count)
     # Files that gave no text are named last, and crowd out nothing else.
     skips = [note for note in notes if notes[note]]
@@ -116,7 +129,3 @@ def _add(
 
 def _holds_rows(part: object) -> bool:
     return not isinstance(part, Note | Coverage)
-
-
-def _cluster(options: AddOptions) -> AbstractContextManager[Cluster | None]:
-    return connect(options.scheduler) if options.scheduler else nullcontext()

@@ -2,50 +2,51 @@
 
 from collections.abc import Iterable
 
-import numpy as np
+import pyarrow as pa
 
-from embedstore.counting.postings import postings_of
-from embedstore.counting.tables import apply_counts, recount
-from embedstore.ingest.counted import Counted
+from embedstore.counting.tables import apply_words, pairs_to_store, recount
+from embedstore.ingest.counted import Part
 from embedstore.numeric import arrays
 from embedstore.numeric.resources import Resources
 from embedstore.progress import Advance
-from embedstore.storage import documents, postings
+from embedstore.storage import counts, documents, postings
 from embedstore.storage.connection import Connection
 from embedstore.storage.documents import Selection
-from embedstore.text.tokens import Tokens
 
 
 def insert_documents(
-    connection: Connection, parts: Iterable[Counted], names: str, advance: Advance
+    connection: Connection, parts: Iterable[Part], names: str, advance: Advance
 ) -> None:
     """`names` is SQL for the `id` and `record` of each `position` that is written."""
     for part in parts:
-        word_ids = apply_counts(connection, part.counts)
-        numbers = np.arange(len(part.rows), dtype=np.int32) + documents.extent(connection)[1]
-        tokens = Tokens(part.counts.words, part.token_ids, part.offsets)
-        postings.insert(connection, postings_of(tokens, part.counts.documents, word_ids, numbers))
-        first, last = arrays.to_numpy(part.rows["position"])[[0, -1]]
-        named = connection.arrow(
-            f"SELECT id, record FROM {names} WHERE position BETWEEN {first} AND {last} "
-            "ORDER BY position"
-        )
-        rows = arrays.with_columns(
-            part.rows.drop_columns("position"),
-            id=named["id"],
-            record=named["record"],
-            token_count=np.diff(part.offsets),
-            tokens=documents.token_column(arrays.take(word_ids, tokens.ids), tokens.offsets),
-            number=numbers,
-        )
-        del part  # its pairs would be held while the rows are written and the next is made
-        documents.insert(connection, rows)
-        advance(len(rows))
-        del rows, tokens
+        is_first = connection.info().next_word_id == 0
+        word_ids = apply_words(connection, part.word_table())
+        tables = part.numbered(word_ids, documents.extent(connection)[1])
+        for rows in tables.documents:
+            documents.insert(connection, _named(connection, rows, names))
+        for rows in tables.postings:
+            postings.insert(connection, rows)
+        for rows in tables.pairs:
+            counts.add_pairs(connection, rows, recent=not is_first)
+        advance(len(part))
+        del part, tables, rows  # or they would be held while the next are made
 
 
 def delete_documents(connection: Connection, selection: Selection, resources: Resources) -> None:
-    for counts in recount(connection, selection.condition, resources):
-        apply_counts(connection, -counts)
+    for counted in recount(connection, selection.condition, resources):
+        negated = -counted
+        word_ids = apply_words(connection, negated.word_table())
+        counts.add_pairs(connection, pairs_to_store(negated, word_ids), recent=True)
     postings.delete(connection, selection)
     documents.delete(connection, selection)
+
+
+def _named(connection: Connection, rows: pa.Table, names: str) -> pa.Table:
+    first, last = arrays.to_numpy(rows["position"])[[0, -1]]
+    named = connection.arrow(
+        f"SELECT id, record FROM {names} WHERE position BETWEEN {first} AND {last} "
+        "ORDER BY position"
+    )
+    return arrays.with_columns(
+        rows.drop_columns("position"), id=named["id"], record=named["record"]
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from embedstore.counting.tables import settle
-from embedstore.ingest.counted import count_chunks, counted_ahead
+from embedstore.ingest.counted import count_here, counted_ahead
 from embedstore.ingest.staging import Staged
 from embedstore.ingest.writing import insert_documents
 from embedstore.settings import CountSettings
@@ -36,12 +36,12 @@ def rebuild(database: Database, **options: Any) -> CountSettings:
         with database.read() as connection:
             stamp = connection.info().stamp
             staged, settings = restage(connection)
-        parts = count_chunks(staged.chunks(np.ones(staged.rows, bool)), settings, resources)
+        parts = count_here(staged, np.ones(staged.rows, bool), settings, resources)
         parts = stack.enter_context(counted_ahead(database, parts, staged.rows))
         with database.write() as connection:
             if connection.info().stamp != stamp:
                 staged, settings = restage(connection)
-                parts = count_chunks(staged.chunks(np.ones(staged.rows, bool)), settings, resources)
+                parts = count_here(staged, np.ones(staged.rows, bool), settings, resources)
             names = connection.temporary(
                 "maintain/stored_names", staged=staged.load_keys(connection)
             )

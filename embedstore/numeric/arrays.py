@@ -52,6 +52,12 @@ def with_columns(rows: pa.Table, **columns: NDArray[Any] | pa.Array | pa.Chunked
     return table(**{**dict(zip(rows.column_names, rows.columns, strict=True)), **columns})
 
 
+def copied(rows: pa.Table) -> pa.Table:
+    """With buffers of its own. A slice would be pickled with all of its table's."""
+    columns = [pa.concat_arrays(each.chunks or [whole(each)]) for each in rows.columns]
+    return pa.Table.from_arrays(columns, schema=rows.schema)
+
+
 def string(text: str) -> pa.Scalar:
     return strings([text])[0]
 

@@ -19,6 +19,9 @@ def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
 
     Kernels release the GIL and are spread over threads by `Resources.map`. numba's own thread
     pool is not used: its default one is unsafe when two Python threads call into it.
+
+    Write plain loops: arithmetic on whole arrays can take a second to compile. Let the caller make
+    large arrays, since numpy asks for huge pages and numba does not.
     """
     return _compiled(function)
 

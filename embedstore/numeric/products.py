@@ -56,7 +56,9 @@ class SparseRows:
         return SparseRows(self.starts[rows], self.stops[rows], self.indices, self.values)
 
     def norms(self) -> Floats:
-        return _row_norms(self.starts, self.stops, self.values)
+        squares = np.zeros(len(self), np.float32)
+        _add_squares(self.starts, self.stops, self.values, squares)
+        return np.sqrt(squares)
 
     def times(self, dense: Floats, resources: Resources) -> Floats:
         """Multiply by a dense matrix of any width."""
@@ -132,12 +134,12 @@ def subtract_combination(
 
 
 @summing_kernel
-def _row_norms(starts: NDArray[np.int64], stops: NDArray[np.int64], values: Floats) -> Floats:
-    squares = np.zeros(len(starts), np.float32)
+def _add_squares(
+    starts: NDArray[np.int64], stops: NDArray[np.int64], values: Floats, squares: Floats
+) -> None:
     for row in range(len(starts)):
         for value in values[starts[row] : stops[row]]:
             squares[row] += value * value
-    return np.sqrt(squares)
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from embedstore.cluster import Cluster, connect
 from embedstore.errors import NoVectorsError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
@@ -25,7 +26,7 @@ from embedstore.refresh.methods import documents, glove, polish, word2vec
 from embedstore.refresh.prior.blend import fit_blend, prior_weights
 from embedstore.refresh.prior.taking import Pretrained, Prior, read_prior
 from embedstore.refresh.project import project, with_spelling
-from embedstore.refresh.rows import BLOCK_WORDS, RowReader
+from embedstore.refresh.rows import BLOCK_WORDS, RowReader, Rows
 from embedstore.refresh.solve import solve
 from embedstore.refresh.stale import Stale
 from embedstore.settings import RefreshSettings
@@ -101,6 +102,7 @@ def read_for_solve(
     settings: RefreshSettings,
     old: VectorSet | None,
     prior: Prior | None,
+    scheduler: str | None,
 ) -> Computation:
     """The new vectors will be aligned to those of the `old` set."""
     resources, counting = database.resources, connection.info().settings
@@ -118,6 +120,7 @@ def read_for_solve(
     reader.read_all(connection)
 
     def compute() -> Computed:
+        cluster = stack.enter_context(connect(scheduler))
         pretrained = take_prior()
         block = reader.leading_block()
         solution = solve(block, contexts, settings, counting, resources, database.progress)
@@ -132,7 +135,7 @@ def read_for_solve(
         orientation = orient(block.words, leading, anchors, resources)
         axes = replace(axes, rotation=orientation.rotation)
         leading = combine(leading, orientation.rotation, resources)
-        projected = chain([leading], _projected(axes, reader, pretrained, resources))
+        projected = chain([leading], _projected(axes, reader, pretrained, resources, cluster))
         blocks = _spooled(database, stack, projected, len(words))
         values = solution.singular_values.tolist()
         return Computed(
@@ -150,10 +153,31 @@ def read_for_solve(
 
 
 def _projected(
-    axes: Axes, reader: RowReader, pretrained: Pretrained | None, resources: Resources
+    axes: Axes,
+    reader: RowReader,
+    pretrained: Pretrained | None,
+    resources: Resources,
+    cluster: Cluster | None = None,
 ) -> Iterator[Floats]:
-    for rows in reader.other_blocks():
-        yield project(axes, rows, resources, pretrained.of(rows.words) if pretrained else None)
+    blocks = (
+        (rows, pretrained.of(rows.words) if pretrained else None)
+        for rows in resources.ahead(reader.other_blocks(), is_slow=bool)
+    )
+    if cluster is None:
+        return (project(axes, rows, resources, theirs) for rows, theirs in blocks)
+    spelling = axes.spelling and replace(axes.spelling, fitted=None)  # without what it has derived
+    sent, alone = cluster.send(replace(axes, spelling=spelling)), replace(resources, threads=1)
+    return cluster.results(
+        cluster.submit(_project_on_worker, sent, cluster.send(block), alone) for block in blocks
+    )
+
+
+def _project_on_worker(
+    axes: Axes, block: tuple[Rows, Floats | None], resources: Resources
+) -> Floats:
+    rows, theirs = block
+    with resources.blas(1):  # on a copy, since Dask may give the same rows to a second try
+        return project(axes, replace(rows, cells=rows.cells.copy()), resources, theirs)
 
 
 def _fit_whole(

@@ -43,8 +43,12 @@ def strong_pairs(
     by_context = contexts.totals.astype(np.float32)
 
     def choose(part: slice) -> tuple[NDArray[Any], ...]:
-        some = cells.starts[part], cells.stops[part], cells.indices, cells.values
-        return _choose(*some, by_word[part], by_context, *floors)
+        some = cells[part]
+        room, lengths = (some.stops - some.starts).sum() + 1, np.zeros(len(some), np.int64)
+        out = [np.empty(room, kind) for kind in (np.int32, np.float32, np.float32)]
+        rows = some.starts, some.stops, some.indices, some.values
+        _choose(*rows, by_word[part], by_context, *floors, lengths, out[0], out[1], out[2])
+        return lengths, *(each[: lengths.sum()].copy() for each in out)
 
     parts = resources.map(choose, balanced_slices(cells.stops - cells.starts, _CELLS_PER_TASK))
     lengths, indices, values, weights = map(np.concatenate, zip(*parts, strict=True))
@@ -73,11 +77,12 @@ def _choose(
     by_context: Floats,
     least_value: float,
     least_count: float,
-) -> tuple[NDArray[np.int64], NDArray[np.int32], Floats, Floats]:
-    """n follows from the value: it is (e^x - 1) · n(w) · n(c) / N."""
-    room = (stops - starts).sum() + 1
-    lengths, kept = np.zeros(len(starts), np.int64), np.empty(room, np.int32)
-    targets, weights = np.empty(room, np.float32), np.empty(room, np.float32)
+    lengths: NDArray[np.int64],
+    kept: NDArray[np.int32],
+    targets: Floats,
+    weights: Floats,
+) -> None:
+    """Fill the last four. n follows from the value: it is (e^x - 1) · n(w) · n(c) / N."""
     written = 0
     for row in range(len(starts)):
         first = candidates = written
@@ -91,4 +96,3 @@ def _choose(
             weights[written] = np.sqrt(min(count, np.float32(100))) * min(value, np.float32(4)) / 2
             written += count >= least_count
         lengths[row] = written - first
-    return lengths, kept[:written].copy(), targets[:written].copy(), weights[:written].copy()

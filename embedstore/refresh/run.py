@@ -40,7 +40,12 @@ class RefreshReport:
 
 
 def refresh(
-    database: Database, name: str, full: bool = False, reset_axes: bool = False, **options: Any
+    database: Database,
+    name: str,
+    full: bool = False,
+    reset_axes: bool = False,
+    scheduler: str | None = None,
+    **options: Any,
 ) -> RefreshReport:
     clock = time.perf_counter()
     given = RefreshSettings().changed(prior=options.get("prior")).prior
@@ -84,7 +89,7 @@ def refresh(
             else:
                 aligned_to = None if reset_axes else old
                 work = compute.read_for_solve(
-                    database, connection, stack, settings, aligned_to, prior
+                    database, connection, stack, settings, aligned_to, prior, scheduler
                 )
             corpus = size["documents"], counts.tokens(connection), counts.sizes(connection)
             record = save.Record(name, settings, old, info, started, *corpus)
@@ -92,7 +97,7 @@ def refresh(
             computed = work()
         saved = save.save(database, record, computed, stale)
     if saved is None:  # its stale words were those of vectors that another has since replaced
-        return refresh(database, name, **options)
+        return refresh(database, name, scheduler=scheduler, **options)
     outcome = "incremental" if stale else "full"
     return RefreshReport(
         name,

@@ -12,11 +12,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats, Longs
 from embedstore.numeric.kernels import kernel, summing_kernel
 from embedstore.numeric.products import SparseRows
@@ -43,7 +41,7 @@ _STEM_WEIGHT, _STEM_HALF_COUNT = 2.0, 200
 """For the rarest words, and the count from which it fades. More helps word pairs, but makes
 `albanian` the answer to analogies that ask for `albania`."""
 _WORDS_PER_TASK = 2048
-"""A task first takes room for all its possible links, so larger ones need more memory."""
+"""Larger tasks share out less evenly among threads, and smaller ones cost more calls."""
 
 
 @dataclass(frozen=True)
@@ -82,41 +80,38 @@ class _Lexicon:
     """The n-grams of some words. Any word is described by them, weighted by idf, at length 1."""
 
     def __init__(self, words: list[str], affixes: Hashes | None = None) -> None:
-        self._words = words
+        self._places = {word: place for place, word in enumerate(words)}
         hashes, pointers = _ngrams(words)
-        encoded = arrays.to_arrow(hashes).dictionary_encode()
-        self._grams, columns = encoded.dictionary, arrays.to_numpy(encoded.indices)
+        self._grams, columns = np.unique(hashes, return_inverse=True)
         matrix = self._matrix(columns, pointers)
         spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
         self._idf = np.log((len(words) + 1) / np.maximum(spread, 1)).astype(np.float32)
-        grams = arrays.to_numpy(self._grams)
-        self.affixes = grams[spread[:-1] >= _AFFIX_WORDS] if affixes is None else affixes
+        self.affixes = self._grams[spread[:-1] >= _AFFIX_WORDS] if affixes is None else affixes
         self._affix_columns = self._columns(self.affixes)
-        self._is_stem = np.append(np.ones(len(grams), bool), False)
+        self._is_stem = np.append(np.ones(len(self._grams), bool), False)
         self._is_stem[self._affix_columns] = False
-        self.own_affixes, self._own_stems = self._split(matrix)
-        self.words_by_stem = SparseRows.of(self._own_stems.T.tocsr())
+        self.own_affixes, stems = self._split(matrix)
+        self.words_by_stem = SparseRows.of(stems.T.tocsr())
 
     def describe(self, words: Sequence[str]) -> tuple[Any, Any, NDArray[Any]]:
         """Words by affixes, words by stems, and each word's own place in the lexicon, or -1."""
-        if words is self._words:
-            return self.own_affixes.copy(), self._own_stems, np.arange(len(words))
         hashes, pointers = _ngrams(words)
         affixes, stems = self._split(self._matrix(self._columns(hashes), pointers))
         return affixes, stems, np.array([self._places.get(word, -1) for word in words])
 
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {word: place for place, word in enumerate(self._words)}
-
-    def _columns(self, hashes: Hashes) -> NDArray[np.int32]:
+    def _columns(self, hashes: Hashes) -> Longs:
         """One last column stands for all unknown n-grams."""
-        found = pc.index_in(arrays.to_arrow(hashes), value_set=self._grams)
-        unknown = arrays.to_arrow(np.array([len(self._grams)], np.int32))[0]
-        return arrays.to_numpy(found.fill_null(unknown))
+        columns = np.searchsorted(self._grams, hashes)
+        is_known = columns < len(self._grams)
+        is_known[is_known] = self._grams[columns[is_known]] == hashes[is_known]
+        return np.where(is_known, columns, len(self._grams))
 
-    def _matrix(self, columns: NDArray[np.int32], pointers: NDArray[Any]) -> Any:
-        cells = np.ones(len(columns), np.float32), columns.copy(), pointers.astype(np.int32)
+    def _matrix(self, columns: Longs, pointers: NDArray[Any]) -> Any:
+        cells = (
+            np.ones(len(columns), np.float32),
+            columns.astype(np.int32),
+            pointers.astype(np.int32),
+        )
         matrix = csr_array(cells, (len(pointers) - 1, len(self._grams) + 1))
         matrix.sum_duplicates()
         return matrix
@@ -151,26 +146,28 @@ def by_spelling(
 
     A word without contexts, whose `usage` is zero, takes every link in full.
     """
-    lexicon, known = spelling._lexicon, spelling._usage
-    affixes, stems, places = lexicon.describe(words)
-    by_word, by_stem = SparseRows.of(stems), lexicon.words_by_stem
+    lexicon, known, residuals = spelling._lexicon, spelling._usage, spelling._residuals
     counts = np.maximum(counts, 5)
-    stem_shares = (_STEM_WEIGHT * np.sqrt(_STEM_HALF_COUNT / (_STEM_HALF_COUNT + counts))).astype(
-        np.float32
-    )
-    affix_shares = (_AFFIX_WEIGHT * (500 / counts) ** _AFFIX_POWER).astype(np.float32)
+    stem_shares = _STEM_WEIGHT * np.sqrt(_STEM_HALF_COUNT / (_STEM_HALF_COUNT + counts))
+    affix_shares = _AFFIX_WEIGHT * (500 / counts) ** _AFFIX_POWER
+    result = np.empty_like(usage)
 
-    def links_of(rows: slice) -> Any:
-        some = by_word[rows]
-        found = _links(_parts(some), _parts(by_stem), usage[rows], known, places[rows], _AGREEMENT)
-        return csr_array(found, (len(some), len(known)))
+    def describe(rows: slice) -> None:
+        affixes, stems, places = lexicon.describe(words[rows])
+        affixes.data *= np.repeat(affix_shares[rows].astype(np.float32), np.diff(affixes.indptr))
+        added = affixes @ spelling.affix_vectors
+        own = usage[rows], np.asarray(usage[rows].any(axis=1)), places, stem_shares[rows]
+        _borrow(
+            _parts(SparseRows.of(stems)),
+            _parts(lexicon.words_by_stem),
+            *own,
+            known,
+            residuals,
+            added,
+        )
+        result[rows] = added * np.float32(spelling.weight)
 
-    links = vstack(resources.map(links_of, slices(len(words), _WORDS_PER_TASK)), "csr")
-    links.data *= np.repeat(stem_shares, np.diff(links.indptr))
-    affixes.data *= np.repeat(affix_shares, np.diff(affixes.indptr))
-    result = SparseRows.of(links).times(spelling._residuals, resources)
-    result += SparseRows.of(affixes).times(spelling.affix_vectors, resources)
-    result *= np.float32(spelling.weight)
+    resources.map(describe, slices(len(words), _WORDS_PER_TASK))
     return result
 
 
@@ -208,45 +205,42 @@ def _parts(rows: SparseRows) -> _Parts:
 
 
 @summing_kernel
-def _links(
+def _borrow(
     by_word: _Parts,
     by_stem: _Parts,
     usage: Floats,
+    has_contexts: NDArray[np.bool_],
+    places: Longs,
+    shares: NDArray[np.float64],
     known: Floats,
-    places: NDArray[np.int64],
-    agreement: tuple[float, float],
-) -> tuple[Floats, NDArray[np.int32], NDArray[np.int64]]:
-    """Words by known words in CSR: likeness of stems times agreement of contexts, damped."""
+    residuals: Floats,
+    out: Floats,
+) -> None:
+    """Add known words' residuals by their links: likeness of stems times agreement of contexts."""
     starts, stops, stems, stem_weights = by_word
     stem_starts, stem_stops, others, other_weights = by_stem
-    (low, high), room = agreement, 1
+    low, high = _AGREEMENT
+    links, linked = np.zeros(len(known), np.float32), np.zeros(len(known) + 1, np.int32)
     for row in range(len(starts)):
-        for stem in stems[starts[row] : stops[row]]:
-            room += stem_stops[stem] - stem_starts[stem]
-    values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
-    pointers, likeness = np.zeros(len(starts) + 1, np.int64), np.zeros(len(known), np.float32)
-    for row in range(len(starts)):
-        first = candidates = written = pointers[row]
+        size = 0
         for at in range(starts[row], stops[row]):
             for member in range(stem_starts[stems[at]], stem_stops[stems[at]]):
-                columns[candidates] = others[member]
-                candidates += likeness[others[member]] == 0
-                likeness[others[member]] += stem_weights[at] * other_weights[member]
-        has_contexts, total = usage[row].any(), 0.0
-        for at in range(first, candidates):
-            other = columns[at]
-            link, likeness[other] = likeness[other], 0
-            if link < _LEAST_LIKENESS or other == places[row]:
-                continue
-            if has_contexts:
+                linked[size] = others[member]
+                size += links[others[member]] == 0
+                links[others[member]] += stem_weights[at] * other_weights[member]
+        total = 0.0
+        for other in linked[:size]:
+            if links[other] < _LEAST_LIKENESS or other == places[row]:
+                links[other] = 0
+            elif has_contexts[row]:
                 cosine = np.float32(0)
                 for k in range(known.shape[1]):
                     cosine += usage[row, k] * known[other, k]
-                link *= min((float(cosine) - low) / (high - low), 1.0)
-            if link > 0:
-                columns[written], values[written] = other, link
-                written += 1
-                total += link
-        values[first:written] /= _STEM_DAMPING + total
-        pointers[row + 1] = written
-    return values[: pointers[-1]].copy(), columns[: pointers[-1]].copy(), pointers
+                links[other] *= min(max((float(cosine) - low) / (high - low), 0.0), 1.0)
+            total += links[other]
+        for other in linked[:size]:
+            if links[other] > 0:
+                weight = np.float32(shares[row] * links[other] / (_STEM_DAMPING + total))
+                for k in range(out.shape[1]):
+                    out[row, k] += weight * residuals[other, k]
+            links[other] = 0

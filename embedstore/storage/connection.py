@@ -22,8 +22,10 @@ SAFE_CONFIG: dict[str, Any] = {
     "python_enable_replacements": False,
     "storage_compatibility_version": "v1.4.0",  # so that 1.x clients can open the file
     "arrow_large_buffer_size": True,
-    "disabled_compression_methods": "alp,alprd",  # these slow vectors down to save a tenth
 }
+FOR_VECTORS = "SET disabled_compression_methods = 'alp,alprd'; SET checkpoint_threshold = '500KB'"
+"""These methods slow vectors down to save a tenth, and DuckDB heeds that only as a statement.
+It also takes arrays for small, and would write them twice: to its log, and then to the file."""
 _DUCKDB_MEMORY_SHARE = 0.25
 """DuckDB can spill to disk, and our arrays cannot, so they get the rest."""
 _DUCKDB_LEAST_MEMORY = 256 * 10**6

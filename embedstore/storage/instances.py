@@ -17,7 +17,7 @@ from pathlib import Path
 import duckdb
 
 from embedstore.numeric.resources import Resources
-from embedstore.storage.connection import SAFE_CONFIG, Connection
+from embedstore.storage.connection import FOR_VECTORS, SAFE_CONFIG, Connection
 from embedstore.storage.statements import identifier, literal
 
 Files = bool | Path
@@ -135,6 +135,7 @@ def _attached(path: Path, options: str, files: Files) -> duckdb.DuckDBPyConnecti
     config = {**SAFE_CONFIG, "temp_directory": str(spill_folder(path))}
     instance = duckdb.connect(config=config)
     try:
+        instance.execute(FOR_VECTORS)
         _attach(instance, path, options)
         # After a question mark in a path, DuckDB would forbid itself its own logs.
         if "?" in str(path):

@@ -1,6 +1,6 @@
 """Run the tokeniser's SQL over columns of text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -126,20 +126,22 @@ class Tokenizer:
             parts = resources.map(lambda part: self._split_now(part, separator), _tasks(pieces))
             return Tokens.concatenated(parts)
 
-        if separator is None and cleaning_sql(self.settings):
-            cleaned = resources.map(self._clean, _tasks(texts))
-            texts = pa.chunked_array(cleaned)
+        def clean(some: pa.ChunkedArray) -> Iterator[pa.Array]:
+            is_cleaned = separator is None and cleaning_sql(self.settings)
+            for task in _tasks(some):
+                run = arrays.whole(task).cast(pa.large_string())
+                yield self._clean(run) if is_cleaned else run
+
         boundaries = separator or self._boundaries()
         if not boundaries or texts.nbytes < _BULK_BYTES:
-            return split_each(texts)
+            runs = resources.map(lambda task: list(clean(task)), _tasks(texts))
+            return split_each(pa.chunked_array([run for each in runs for run in each]))
         from embedstore.text.chunks import split_by_chunks
 
-        return split_by_chunks(
-            texts, boundaries, "" if separator else _JOINERS, split_each, resources
-        )
+        joiners = "" if separator else _JOINERS
+        return split_by_chunks(texts, boundaries, joiners, clean, split_each, resources)
 
-    def _clean(self, texts: pa.Array | pa.ChunkedArray) -> pa.Array:
-        texts = arrays.whole(texts).cast(pa.large_string())
+    def _clean(self, texts: pa.Array) -> pa.Array:
         if self.settings.boilerplate or self.settings.boilerplate_patterns:
             return arrays.whole(self._select(CLEAN, texts))
         # The macro makes the same test, but merely starting it takes a fifth of a search's time.

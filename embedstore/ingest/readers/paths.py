@@ -67,11 +67,7 @@ _TEXT_READERS: dict[str, Callable[[str, str], Whole]] = {
 def read_paths(paths: Iterable[str | os.PathLike[str]], options: AddOptions, store: Path) -> Parts:
     """`-` is standard input. A file that is named twice is read once."""
     files = _Files(options, store)
-    names = list(dict.fromkeys(os.fspath(path) for path in paths))
-    for name in names:
-        if name != "-" and not Path(name).expanduser().exists():
-            raise InputError(f"There is no file or folder {name}.")
-    for name in names:
+    for name in require_paths(paths):
         path = Path(name).expanduser()
         if is_pipe(name):
             yield from files.pipe(name)
@@ -79,6 +75,14 @@ def read_paths(paths: Iterable[str | os.PathLike[str]], options: AddOptions, sto
             yield from files.folder(path, folders.walk(path.resolve(), store, files.seen))
         else:
             yield from files.named_file(path)
+
+
+def require_paths(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
+    names = list(dict.fromkeys(os.fspath(path) for path in paths))
+    for name in names:
+        if name != "-" and not Path(name).expanduser().exists():
+            raise InputError(f"There is no file or folder {name}.")
+    return names
 
 
 def is_pipe(name: str | os.PathLike[str]) -> bool:

@@ -175,7 +175,7 @@ def _best_stretch(
             first += 1
         if score > best + 1e-6:
             best, start = score, places[first]
-    uses[:] = 0
+    uses.fill(0)
     return best, start
 
 
