@@ -2,46 +2,16 @@
 
 import json
 import os
-import random
 import tempfile
 
 from xopen import xopen
 
 from benchmarks.cluster import local_cluster
 from benchmarks.measure import embedstore, main, records, show
+from benchmarks.synthetic import billion_tokens
 from embedstore import Store
 
-
-def tenfold(bench):
-    """Ten times wiki-17m's text, with a vocabulary and pairs that keep growing.
-
-    It is wiki-50m and then copies of it. In each copy, every word outside the 5,000 most frequent
-    has one chance in two of being spelled anew, with a suffix that is the copy's own.
-    """
-    path = bench.work / "tenfold.jsonl.gz"
-    if path.exists():
-        return path
-    common = set(bench.wiki().vectors().words[:5000])
-    articles = [
-        each["text"].lower().split()
-        for source in (bench.wiki_17m, *bench.wiki_more)
-        for each in records(source)
-    ]
-    room = 10 * sum(len(each["text"].split()) for each in records(bench.wiki_17m))
-    rare = sorted({word for words in articles for word in words if word.isalpha()} - common)
-    with xopen(path, "wt", compresslevel=1) as file:
-        for copy, suffix in enumerate(["", "qa", "qe", "qi"]):
-            renamed = {
-                word: word + suffix for word in random.Random(copy).sample(rare, len(rare) // 2)
-            }
-            for words in articles:
-                if room > 0:
-                    print(
-                        json.dumps({"text": " ".join([renamed.get(word, word) for word in words])}),
-                        file=file,
-                    )
-                room -= len(words)
-    return path
+LIMIT = ("--memory-limit", "4GB")
 
 
 def all_words(bench):
@@ -52,45 +22,66 @@ def all_words(bench):
 
 
 def sizes(bench):
-    fifty = bench.work / "wiki-50m.jsonl.gz"  # xz would time the decompressor
-    with xopen(fifty, "wb", compresslevel=1) as joined:
-        for source in (bench.wiki_17m, *bench.wiki_more):
-            with xopen(source, "rb") as file:
-                joined.writelines(file)
+    """It leaves the largest store for the next part."""
     usual = None
-    for source in (bench.wiki_17m, fifty, tenfold(bench)):
-        add = embedstore("add", path := bench.fresh(), source, "--memory-limit", "4GB")
-        refresh = embedstore("refresh", path, "--memory-limit", "4GB")
+    for source in (bench.wiki_17m, _wiki_50m(bench), billion_tokens(bench)):
+        add = embedstore("add", path := bench.fresh("largest"), source, *LIMIT)
+        show(source.name, "add", add)
+        refresh = embedstore("refresh", path, *LIMIT)
         status = Store(path).status()
         each = (add + refresh).seconds / status.tokens
         usual = usual or each
         [(pairs,)] = Store(path).sql("SELECT count(*) FROM _store.pairs")
-        size = f"{status.tokens:,} tokens, {status.words:,} words, "
-        size += f"{status.sets[0].words:,} vectors, {pairs:,} pairs"
-        show(
-            source.name,
-            size,
-            f"{status.bytes / 1e9:.2f} GB; add {add}; refresh {refresh};",
-            f"{each / usual:.2f}x per token",
-        )
+        size = f"{status.tokens:,} tokens, {status.words:,} words, {pairs:,} pairs, "
+        size += f"{status.sets[0].words:,} vectors, {status.bytes / 1e9:.2f} GB"
+        show("  refresh", refresh, f"{each / usual:.2f}x per token;", size)
+
+
+def afterwards(bench):
+    """Three times the text of 1% of wiki-17m, and then some questions."""
+    path, articles = bench.work / "largest.duckdb", records(bench.wiki_17m)
+    for start in range(3):
+        more = bench.work / "more.jsonl"
+        rows = [{**each, "id": os.urandom(8).hex()} for each in articles[start::100]]
+        more.write_text("\n".join(map(json.dumps, rows)))
+        before = Store(path).status().tokens
+        run = embedstore("add", path, more, "--id", "id", "--refresh", *LIMIT)
+        show("add --refresh", run, f"{Store(path).status().tokens - before:,} tokens")
+    show("search", embedstore("search", path, "orbit of a distant planet", *LIMIT))
+    show("neighbors", embedstore("neighbors", path, "planet", *LIMIT))
 
 
 def dask(bench):
     with local_cluster(bench.work) as (address, _):
-        for _ in range(3):  # in the first round the workers import and load the kernels
-            local = embedstore("add", bench.fresh(), bench.wiki_17m, "--threads", 2)
-            remote = embedstore("add", bench.fresh(), bench.wiki_17m, "--scheduler", address)
-            show(
-                "local", local, "on two workers", remote, f"= {remote.seconds / local.seconds:.2f}x"
-            )
+        embedstore("add", bench.fresh(), bench.wiki_17m, "--scheduler", address)  # they load
+        for source in (bench.wiki_17m, _wiki_50m(bench)):
+            for _ in range(2):
+                local = embedstore("add", bench.fresh(), source)
+                remote = embedstore("add", bench.fresh(), source, "--scheduler", address)
+                show(source.name, local, "and on two workers", remote, remote.cpu / local.cpu)
+        path = bench.work / "scratch.duckdb"
+        local = embedstore("refresh", path, "--vectors", "local")
+        show("refresh", local, "and", embedstore("refresh", path, "--scheduler", address))
 
 
 def first_run(bench):
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-        show("add", embedstore("add", path := bench.fresh(), bench.wiki_17m, env=environment))
-        show("refresh", embedstore("refresh", path, env=environment))
+        for name in ("first", "second"):
+            run = embedstore("add", bench.fresh(), bench.wiki_17m, "--refresh", env=environment)
+            show(name, run)
+
+
+def _wiki_50m(bench):
+    """As one gzip file, since xz would time the decompressor."""
+    path = bench.work / "wiki-50m.jsonl.gz"
+    if not path.exists():
+        with xopen(path, "wb", compresslevel=1) as joined:
+            for source in (bench.wiki_17m, *bench.wiki_more):
+                with xopen(source, "rb") as file:
+                    joined.writelines(file)
+    return path
 
 
 if __name__ == "__main__":
-    main(__doc__, all_words, sizes, dask, first_run)
+    main(__doc__, all_words, sizes, afterwards, dask, first_run)

@@ -20,7 +20,7 @@ _FIXED, _COMMON = 200, 30_000
 """So many of the most frequent words never trade places, and so many are never spelled anew."""
 
 
-def billion(bench):
+def billion_tokens(bench):
     path = bench.work / "synthetic.jsonl.gz"
     if path.exists():
         return path

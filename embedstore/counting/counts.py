@@ -92,16 +92,22 @@ def count(documents: Tokens, settings: CountSettings, resources: Resources) -> C
 
 def count_in_parts(
     documents: Tokens, settings: CountSettings, resources: Resources
-) -> Iterator[tuple[slice, Counts]]:
-    """Runs of documents with their counts, each small enough for the memory limit."""
+) -> Iterator[Counts]:
+    for part in countable_parts(documents, settings, resources):
+        yield count(documents[part], settings, resources)
+
+
+def countable_parts(
+    documents: Tokens, settings: CountSettings, resources: Resources
+) -> list[slice]:
+    """Runs of documents that are each small enough for the memory limit."""
     lengths = documents.lengths
     if settings.baskets:
         visits = lengths + np.minimum(lengths, len(documents.words)) ** 2 * 2
     else:
         reach = settings.left if settings.symmetric else settings.left + settings.right
         visits = lengths * (reach + 1)
-    for part in balanced_slices(visits, resources.spare // _BYTES_PER_VISIT):
-        yield part, count(documents[part], settings, resources)
+    return balanced_slices(visits, resources.spare // _BYTES_PER_VISIT)
 
 
 def occurrences(documents: Tokens) -> NDArray[np.int64]:

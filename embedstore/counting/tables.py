@@ -64,8 +64,7 @@ def recount(connection: Connection, condition: str, resources: Resources) -> Ite
     """Counts that add up to those of the documents that meet a condition, from stored tokens."""
     settings = connection.info().settings
     for rows in documents.read(connection, "tokens", condition, tokens_at_once(resources)):
-        for _, counts in count_in_parts(stored_tokens(connection, rows), settings, resources):
-            yield counts
+        yield from count_in_parts(stored_tokens(connection, rows), settings, resources)
 
 
 def stored_tokens(connection: Connection, rows: pa.Table) -> Tokens:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from embedstore.counting.counts import Counts, by_frequency, count_in_parts, distinct
+from embedstore.counting.counts import PAIRS, Counts, by_frequency, count, countable_parts, distinct
 from embedstore.counting.postings import postings_of
 from embedstore.counting.tables import pairs_to_store
 from embedstore.errors import InputError
@@ -33,9 +33,9 @@ _MEMORY_SHARE = 0.1
 class Numbered(NamedTuple):
     """Tables with the store's word ids. Each may be made only when it is asked for."""
 
-    documents: Iterable[pa.Table]
-    postings: Iterable[pa.Table]
     pairs: Iterable[pa.Table]
+    postings: Iterable[pa.Table]
+    documents: Iterable[pa.Table]
 
 
 class Part(Protocol):
@@ -69,10 +69,12 @@ class Counted:
         return self.counts.word_table()
 
     def numbered(self, word_ids: Ids, first_number: int) -> Numbered:
+        # The pairs are let go once they are written, and their memory serves the rest.
+        rest = replace(self, counts=replace(self.counts, pairs=pa.Table.from_batches([], PAIRS)))
         return Numbered(
-            _later(self.documents, word_ids, first_number),
-            _later(self.postings, word_ids, first_number),
             _later(pairs_to_store, self.counts, word_ids),
+            _later(rest.postings, word_ids, first_number),
+            _later(rest.documents, word_ids, first_number),
         )
 
     def documents(self, word_ids: Ids, first_number: int) -> pa.Table:
@@ -105,9 +107,9 @@ def count_here(
     for rows in staged.chunks(wanted):
         resources.give_back()
         tokens = tokenize_rows(rows, settings, resources)
-        for part, counts in count_in_parts(tokens, settings, resources):
-            yield Counted(rows[part], counts, tokens[part].ids, tokens[part].offsets)
-            del counts  # or they would be held while the next are made
+        for part in countable_parts(tokens, settings, resources):
+            some = tokens[part]
+            yield Counted(rows[part], count(some, settings, resources), some.ids, some.offsets)
 
 
 @contextmanager

@@ -22,14 +22,17 @@ def insert_documents(
         is_first = connection.info().next_word_id == 0
         word_ids = apply_words(connection, part.word_table())
         tables = part.numbered(word_ids, documents.extent(connection)[1])
-        for rows in tables.documents:
-            documents.insert(connection, _named(connection, rows, names))
-        for rows in tables.postings:
-            postings.insert(connection, rows)
+        del part  # here and below, so that nothing is held while the next is made
         for rows in tables.pairs:
             counts.add_pairs(connection, rows, recent=not is_first)
-        advance(len(part))
-        del part, tables, rows  # or they would be held while the next are made
+            del rows
+        for rows in tables.postings:
+            postings.insert(connection, rows)
+            del rows
+        for rows in tables.documents:
+            documents.insert(connection, _named(connection, rows, names))
+            advance(len(rows))
+            del rows
 
 
 def delete_documents(connection: Connection, selection: Selection, resources: Resources) -> None:

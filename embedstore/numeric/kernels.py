@@ -60,14 +60,20 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
+def emit_prefetch(builder: Any, data: Any, index: Any, *, keep: bool) -> None:
+    """Write the instruction that starts loading `data[index]`, which may lie past the end."""
+    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    number = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_reading, as_data = number(0), number(1)
+    builder.call(function, [address, for_reading, number(3 if keep else 0), as_data])
+
+
 def _prefetch(typer: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        number = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, number(0), number(3), number(1)])  # read, keep, data
+        emit_prefetch(builder, data, arguments[1], keep=True)
 
     return numba.void(array, index), generate
 

@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 
 from embedstore.errors import EmbedstoreError
 from embedstore.numeric.arrays import Floats
-from embedstore.numeric.products import LANES, combine, inner, subtract_combination
+from embedstore.numeric.products import LANES, combine, copy_into, inner, subtract_combination
 from embedstore.numeric.resources import Resources
 
 Doubles = NDArray[np.float64]
@@ -93,9 +93,8 @@ def _iterate(
     for used in range(width, capacity + 1, width):
         new = slice(used - width, used)
         noise = float(np.abs(projected[:width, :width]).max())
-        basis[:, new] = block = _orthonormal(
-            block, gram, basis[:, : new.start], noise, random, resources
-        )
+        block = _orthonormal(block, gram, basis[:, : new.start], noise, random, resources)
+        copy_into(basis[:, new], block, resources)
         block = problem.times(block)
         # Only the last two blocks matter in exact arithmetic. Rounding calls for a full pass too.
         passes = [max(0, used - 2 * width), 0][: 1 + (used > 2 * width)]

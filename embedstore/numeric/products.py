@@ -15,12 +15,14 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from embedstore.numeric.arrays import Floats
-from embedstore.numeric.kernels import kernel, summing_kernel
+from embedstore.numeric.kernels import emit_prefetch, kernel, summing_kernel
 from embedstore.numeric.resources import Resources, balanced_slices, slices
 
 LANES = 32
 """Columns multiplied at a time: two cache lines a row, so frequent words' rows stay cached."""
 
+_ENTRIES_AT_ONCE, _ENTRIES_AHEAD = 4, 256
+"""Summed before they join a row's total, and loaded early. Together they save a quarter."""
 # Tasks of a few milliseconds: shorter ones pay more overhead, and longer ones balance worse.
 _ENTRIES_PER_TASK = 2**20
 _ROWS_PER_TASK = 2048
@@ -116,6 +118,12 @@ def combine(tall: Floats, weights: NDArray[Any], resources: Resources) -> Floats
     return product
 
 
+def copy_into(target: Floats, tall: Floats, resources: Resources) -> None:
+    resources.map(
+        lambda rows: np.copyto(target[rows], tall[rows]), slices(len(tall), _ROWS_PER_TASK)
+    )
+
+
 def best_rotation(source: Floats, target: Floats, resources: Resources) -> Floats:
     """The R for which `source @ R` lies nearest to `target` (orthogonal Procrustes)."""
     left, _, right = np.linalg.svd(inner(source, target, resources))
@@ -170,16 +178,30 @@ def _sum_rows(typer: Any, start: Any, stop: Any, indices: Any, values: Any, pane
         zeros = ir.Constant(vector, None)
         first_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
         rows = builder.bitcast(panel_data, vector.as_pointer())
-        total = cgutils.alloca_once(builder, vector)
-        builder.store(zeros, total)
-        with cgutils.for_range(builder, arguments[1], start=arguments[0]) as loop:
-            column = builder.load(builder.gep(index_data, [loop.index]))
-            value = builder.load(builder.gep(value_data, [loop.index]))
-            spread = builder.insert_element(zeros, value, ir.IntType(32)(0))
-            spread = builder.shuffle_vector(spread, zeros, first_lane)
-            row = builder.load(builder.gep(rows, [column]), align=4)
-            term = builder.fmul(spread, row, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        total = cgutils.alloca_once_value(builder, zeros)
+        start, stop = arguments[:2]
+
+        def add_terms(first: Any, count: int) -> None:
+            terms = None
+            for at in (builder.add(first, first.type(step)) for step in range(count)):
+                column = builder.load(builder.gep(index_data, [at]))
+                value = builder.load(builder.gep(value_data, [at]))
+                spread = builder.insert_element(zeros, value, ir.IntType(32)(0))
+                spread = builder.shuffle_vector(spread, zeros, first_lane)
+                row = builder.load(builder.gep(rows, [column]), align=4)
+                term = builder.fmul(spread, row, flags=["contract"])
+                terms = term if terms is None else builder.fadd(terms, term, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), terms, flags=["contract"]), total)
+
+        group = start.type(_ENTRIES_AT_ONCE)
+        rest = builder.sub(stop, builder.srem(builder.sub(stop, start), group))
+        with cgutils.for_range_slice(builder, start, rest, group) as (first, _):
+            for data in (index_data, value_data):  # read once, they must not push the panel out
+                ahead = builder.add(first, first.type(_ENTRIES_AHEAD))
+                emit_prefetch(builder, data, ahead, keep=False)
+            add_terms(first, _ENTRIES_AT_ONCE)
+        with cgutils.for_range(builder, stop, start=rest) as loop:
+            add_terms(loop.index, 1)
         builder.store(builder.load(total), builder.bitcast(out_data, vector.as_pointer()), align=4)
 
     return numba.void(start, stop, indices, values, panel, out), generate

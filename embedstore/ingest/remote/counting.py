@@ -68,13 +68,13 @@ class Spread:
         firsts = (first_number + arrays.offsets_of(np.array(self.sizes)))[:-1].tolist()
         ids = [submit(_own_ids, self.united, sent, at) for at in range(len(self.parts))]
         tasks = list(zip(self.parts, ids, firsts, strict=True))
-        documents = [submit(Counted.documents, *each) for each in tasks]
-        postings = [submit(Counted.postings, *each) for each in tasks]
         pairs = [submit(_pairs, part, own) for part, own, _ in tasks]
+        postings = [submit(Counted.postings, *each) for each in tasks]
+        documents = (submit(Counted.documents, *each) for each in tasks)
         return Numbered(
-            self.cluster.results(documents),
-            self._by_ranges(postings, _sorted),
             self._by_ranges(pairs, regroup),
+            self._by_ranges(postings, _sorted),
+            self.cluster.results(documents),
         )
 
     def _by_ranges(
@@ -106,7 +106,7 @@ def _wanted(piece: Piece, start: int, marks: NDArray[np.bool_]) -> pa.Table:
 
 def _count(rows: pa.Table, settings: CountSettings, resources: Resources) -> Counted:
     tokens = tokenize_rows(rows, settings, resources)
-    counts = reduce(add, (each for _, each in count_in_parts(tokens, settings, resources)))
+    counts = reduce(add, count_in_parts(tokens, settings, resources))
     return Counted(rows, counts, tokens.ids, tokens.offsets)
 
 
