@@ -47,6 +47,12 @@ class Run:
         return f"{self.seconds:.2f} s ({self.cpu:.1f} of CPU), {self.gigabytes:.2f} GB"
 
 
+class FailureError(Exception):
+    def __init__(self, message, run):
+        super().__init__(message)
+        self.run = run
+
+
 class Phases(Progress):
     def __init__(self):
         self.seconds = {}
@@ -62,9 +68,11 @@ def python(*arguments, **options):
     """Time a whole process, and take its peak memory."""
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stderr
     seconds, kilobytes, cpu = map(float, result.stdout.split())
-    return Run(seconds, kilobytes * 1024 / 1e9, cpu)
+    run = Run(seconds, kilobytes * 1024 / 1e9, cpu)
+    if result.returncode:
+        raise FailureError(result.stderr, run)
+    return run
 
 
 def embedstore(*arguments, **options):

@@ -144,7 +144,7 @@ def test_sparse_coding_finds_the_two_directions_in_a_sum():
 
 def sliced_by(store, by, within=None):
     with store.database.read() as connection:
-        slicing = read_slicing(connection, store.database.progress, by, None, None, within)
+        slicing = read_slicing(connection, store.database, by, None, None, within)
         return read_sliced(store, connection, slicing, "default")
 
 

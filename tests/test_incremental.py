@@ -182,4 +182,5 @@ def test_blocks_threads_and_memory_do_not_change_the_result(store, built, monkey
     monkeypatch.setattr(rows, "_MEMORY_SHARE", 0)
     store.database.resources = Resources(1, PROGRAM_BYTES + 10**8)
     store.refresh(reset_axes=True)
-    np.testing.assert_allclose(store.vectors().matrix, built.vectors().matrix, atol=1e-6)
+    found = Store(store.path).vectors().matrix
+    np.testing.assert_allclose(found, built.vectors().matrix, atol=1e-6)

@@ -1,7 +1,7 @@
 """Put words, documents or slices on a scale between two lists of words."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,20 +18,19 @@ from embedstore.analysis.word_change import THIN
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
-from embedstore.numeric.means import frequency_weights, means
-from embedstore.numeric.resources import slices
 from embedstore.query.vectors import Vectors, known_among
 from embedstore.settings.base import check_range
-from embedstore.storage import counts, documents
+from embedstore.storage import documents
 from embedstore.storage.conditions import select_documents
-from embedstore.storage.connection import Connection
 from embedstore.storage.vector_sets import set_name
+from embedstore.storage.vector_tables import document_vectors
 from embedstore.store import Store
 from embedstore.table import Table
 
 Words = str | Iterable[object]
 
-_DOCUMENTS_AT_ONCE = 2**15
+_OBJECT_FACTOR = 10
+"""How much larger ids and metadata are as Python's objects."""
 
 
 @dataclass(frozen=True)
@@ -112,8 +111,13 @@ def axis_documents(
         known = corpus_vectors_at(store, connection, set_name(vectors))
         direction = _direction(store, known, toward, away)
         condition = "true" if where is None else select_documents(connection, where).condition
-        parts = documents.read(connection, "id, source, metadata, tokens", condition)
-        for rows, scores in _document_scores(store, connection, known, direction, parts):
+        size, resources = documents.label_bytes(connection, condition), store.database.resources
+        resources.require(
+            known.nbytes + _OBJECT_FACTOR * size, "This list", "narrow it with --where"
+        )
+        listed = "id, source, metadata"
+        for rows, points in document_vectors(connection, known, listed, condition, resources):
+            scores = arrays.unit_rows(points) @ direction
             columns = (rows[name].to_pylist() for name in ("id", "source", "metadata"))
             found += [
                 DocumentScore(name, score, source, json.loads(metadata or "{}"))
@@ -143,15 +147,15 @@ def axis_slices(
     with database.progress.task("Reading"), database.read() as connection:
         known = corpus_vectors_at(store, connection, name)
         direction = _direction(store, known, toward, away)
-        slicing = read_slicing(connection, database.progress, by, step, where)
+        slicing = read_slicing(connection, database, by, step, where)
         sums: NDArray[Any]
         sizes: NDArray[Any]
         if word is None:
             sums, sizes = np.zeros((2, len(slicing.slice_of)))
-            parts = documents.read(connection, "tokens", f"number < {len(sums)}")
-            for rows, scores in _document_scores(store, connection, known, direction, parts):
+            chosen = f"number < {len(sums)}", database.resources
+            for rows, points in document_vectors(connection, known, "token_count", *chosen):
                 records = slicing.record_of[arrays.to_numpy(rows["number"])]
-                np.add.at(sums, records, scores)
+                np.add.at(sums, records, arrays.unit_rows(points) @ direction)
                 np.add.at(sizes, records, 1)
             owners = np.where(sizes > 0, slicing.slice_of, -1)
             totals = slicing.sums(np.arange(len(sizes)), sizes).astype(int)
@@ -207,23 +211,3 @@ def _rows(store: Store, known: Vectors, words: Words) -> NDArray[np.int64]:
     if not given:
         raise UsageError("A list of words is empty.")
     return np.unique(known.rows(known_among(known, given, store.database.progress)))
-
-
-def _document_scores(
-    store: Store, connection: Connection, known: Vectors, direction: Floats, parts: Iterable[Any]
-) -> Iterator[tuple[Any, Floats]]:
-    """Documents without a known word are left out."""
-    rows, weights = counts.positions_by_id(connection, known.words), frequency_weights(known.counts)
-    for part in parts:
-        ids, offsets = documents.token_ids(part["tokens"])
-        for some in slices(len(part), _DOCUMENTS_AT_ONCE):
-            bounds = offsets[some.start : some.stop + 1]
-            tokens = rows[ids[bounds[0] : bounds[-1]]]
-            points = means(
-                tokens, bounds - bounds[0], known.matrix, weights, store.database.resources
-            )
-            is_known = np.asarray(points.any(axis=1))
-            yield (
-                part[some].filter(arrays.to_arrow(is_known)),
-                arrays.unit_rows(points[is_known]) @ direction,
-            )

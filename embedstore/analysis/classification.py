@@ -20,6 +20,8 @@ from embedstore.store import Store
 
 _MAX_CLASSES = 1000
 """A label with more values is probably an id, and each class costs time to fit."""
+_BYTES_PER_AXIS = 20
+"""A document's vector is copied as it is split, scaled and fitted."""
 
 
 @dataclass(frozen=True)
@@ -59,18 +61,26 @@ def labelled(store: Store, label: str, vectors: str | None = None) -> Labelled:
     with store.database.read() as connection:
         word_vectors = store.cache.vectors_at(connection, set_name(vectors))
         selection = select_documents(connection, None, label)
+        size, classes = connection.execute(
+            f"SELECT count(*), count(DISTINCT label::VARCHAR) FROM {selection.table} "
+            "WHERE label::VARCHAR <> ''"
+        ).fetchall()[0]
+        if not 2 <= classes <= min(_MAX_CLASSES, size / 4):
+            raise UsageError(
+                f"{label} gives {classes:,} classes for {size:,} documents. "
+                f"Classification needs from 2 to {_MAX_CLASSES:,}, with several documents each."
+            )
+        resources = store.database.resources
+        resources.require(
+            word_vectors.nbytes + size * (_BYTES_PER_AXIS * word_vectors.dim + 32 * classes + 400),
+            f"Classifying {size:,} documents",
+            "label fewer, with CASE WHEN",
+        )
         found = connection.arrow(statement("analysis/labels", selected=selection.table))
         ids, labels = found["id"].to_pylist(), found["label"].to_pylist()
-        condition = f"id IN (SELECT id FROM {selection.table} WHERE label IS NOT NULL)"
-        parts = list(
-            document_vectors(connection, word_vectors, condition, store.database.resources, "mean")
-        )
-    if not 2 <= len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 4):
-        raise UsageError(
-            f"{label} gives {len(set(labels)):,} classes for {len(labels):,} documents. "
-            f"Classification needs from 2 to {_MAX_CLASSES:,}, with several documents each."
-        )
-    rows = arrays.positions(ids, (name for part in parts for name in part[0].to_pylist()))
+        condition = f"id IN (SELECT id FROM {selection.table} WHERE label::VARCHAR <> '')"
+        parts = list(document_vectors(connection, word_vectors, "id", condition, resources, "mean"))
+    rows = arrays.positions(ids, (name for part, _ in parts for name in part["id"].to_pylist()))
     if (rows >= 0).sum() < 4:
         raise UsageError("Too few labelled documents have a word with a vector.")
     features = np.concatenate([part[1] for part in parts])[rows[rows >= 0]]

@@ -106,7 +106,7 @@ def word_drift(
     with database.progress.task("Reading"), database.read() as connection:
         known = store.cache.vectors_at(connection, name)
         found = find_word(connection, word, store)
-        slicing = read_slicing(connection, database.progress, by, step, where, within)
+        slicing = read_slicing(connection, database, by, step, where, within)
         _require_two_slices(slicing)
         uses = read_uses(database, connection, name, found, slicing)
         sums = np.array([uses.vectors[uses.slices == at].sum(0) for at in range(len(uses.counts))])
@@ -163,7 +163,7 @@ def drift(
 
     database = store.database
     with database.progress.task("Reading"), database.read() as connection:
-        slicing = read_slicing(connection, database.progress, by, step, where, within)
+        slicing = read_slicing(connection, database, by, step, where, within)
         _require_two_slices(slicing)
         if len(slicing.slices) > MOST_VALUES:
             raise UsageError(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from embedstore.analysis.contexts import Passage, passages_at
 from embedstore.analysis.drift import Drift, Drifted
-from embedstore.analysis.sliced_counts import Sliced
+from embedstore.analysis.sliced_counts import MAX_RANKED, Sliced
 from embedstore.analysis.slices import Slice
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
@@ -16,8 +16,6 @@ from embedstore.numeric.arrays import Floats
 from embedstore.store import Store
 from embedstore.table import Table
 
-_MAX_RANKED = 20_000
-"""Every shuffle projects each of them again."""
 _LEAST_MOVABLE = 0.1
 """With a smaller share of records free to move, every shuffle is much like the real slices."""
 _ALIKE_WORDS = 50
@@ -30,7 +28,7 @@ _FALSE_DISCOVERIES = 0.05
 
 def ranked(store: Store, sliced: Sliced, k: int, min_count: int, shuffles: int) -> Drift:
     counts = sliced.counts()
-    rows = np.flatnonzero((counts >= min_count).sum(axis=0) >= 2)[:_MAX_RANKED]
+    rows = np.flatnonzero((counts >= min_count).sum(axis=0) >= 2)[:MAX_RANKED]
     if not len(rows):
         raise UsageError(f"No word occurs {min_count} times in two slices. Lower --min-count.")
     present, random = counts[:, rows] >= min_count, np.random.default_rng(0)

@@ -77,7 +77,7 @@ def senses(
     with database.read() as connection:
         word_vectors = corpus_vectors_at(store, connection, name)
         found = find_word(connection, word, store)
-        slicing = read_slicing(connection, database.progress, by, step, None) if by else None
+        slicing = read_slicing(connection, database, by, step, None) if by else None
         share = min(_MAX_OCCURRENCES / found.count, 1)
         having = read_postings(connection, found.word_id)
         uses = read_occurrences(connection, found.word_id, having, share, REACH)

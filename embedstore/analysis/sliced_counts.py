@@ -12,7 +12,7 @@ from embedstore.counting.counts import count, occurrences
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.resources import Resources
-from embedstore.query.vectors import Vectors
+from embedstore.query.vectors import Vectors, vector_bytes
 from embedstore.refresh.axes import Axes, axes_of
 from embedstore.refresh.project import project
 from embedstore.refresh.rows import Rows, cells_of
@@ -23,6 +23,10 @@ from embedstore.storage.documents import token_ids
 from embedstore.storage.vector_sets import require_set
 from embedstore.store import Store
 from embedstore.text.tokens import Tokens
+
+MAX_RANKED = 20_000
+"""Every shuffle projects each of these words again."""
+_BYTES_PER_TOKEN, _BYTES_PER_COUNTED_TOKEN, _BYTES_PER_COORDINATE = 16, 50, 16
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,16 @@ class Sliced:
 def read_sliced(store: Store, connection: Connection, slicing: Slicing, name: str) -> Sliced:
     database = store.database
     chosen = require_set(connection, name, database.name)
+    tokens_held = [each.tokens for each in slicing.slices]
+    points = len(slicing.slices) * min(chosen.words, MAX_RANKED) * chosen.dim
+    database.resources.require(
+        vector_bytes(chosen.words + 2 * min(chosen.words, chosen.settings.basis_words), chosen.dim)
+        + _BYTES_PER_TOKEN * sum(tokens_held)
+        + _BYTES_PER_COUNTED_TOKEN * max(tokens_held)
+        + _BYTES_PER_COORDINATE * points,
+        "Ranking all words",
+        "compare fewer documents, with --where",
+    )
     axes = axes_of(connection, chosen, database.resources).without_prior()
     word_vectors = store.cache.vectors_at(connection, name)
     table = documents.by_content(connection, np.flatnonzero(slicing.slice_of >= 0))

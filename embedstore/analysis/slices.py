@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from embedstore.analysis.periods import MOST_VALUES, Step, cut, is_scale
 from embedstore.errors import UsageError
 from embedstore.numeric import arrays
-from embedstore.progress import Progress
-from embedstore.storage import metadata
+from embedstore.storage import documents, metadata
 from embedstore.storage.conditions import Condition
 from embedstore.storage.connection import Connection
+from embedstore.storage.database import Database
 from embedstore.table import Row, Table
 
 By = str | Sequence[str]
 Longs = NDArray[np.signedinteger[Any]]
 
+_BYTES_PER_DOCUMENT = 120
 _MOST_SLICES = 600
 
 
@@ -82,7 +83,7 @@ class Slicing:
 
 def read_slicing(
     connection: Connection,
-    progress: Progress,
+    database: Database,
     by: By,
     step: Step,
     where: str | None,
@@ -94,6 +95,8 @@ def read_slicing(
         raise UsageError("Give one --by, or two to cross them.")
     if within == "":
         raise UsageError("--within is empty. Give a metadata key, or SQL over them.")
+    size = documents.extent(connection)[1] * _BYTES_PER_DOCUMENT
+    database.resources.require(size, "Slicing the documents")
     table = Condition(connection, where, within or "NULL", *expressions).labelled()
     columns = [f"label{at + 1}" for at in range(len(expressions))]
     scales = [column for column in columns if is_scale(connection, table, column)]
@@ -105,7 +108,9 @@ def read_slicing(
     ]
     for parts, expression in zip(cuts, expressions, strict=True):
         if parts.is_cut_short:
-            progress.notice(f"{expression} has many values. These are the {MOST_VALUES} largest.")
+            database.progress.notice(
+                f"{expression} has many values. These are the {MOST_VALUES} largest."
+            )
     names = [_in_words(connection, each) for each in expressions]
     if len(cuts) == 2 and cuts[1].is_ordered and not cuts[0].is_ordered:
         cuts, names = cuts[::-1], names[::-1]

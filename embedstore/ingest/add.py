@@ -18,7 +18,7 @@ from embedstore.storage import documents
 from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database, StoreExistsError
 from embedstore.storage.schema import create_schema
-from embedstore.storage.scratch import in_memory
+from embedstore.storage.scratch import spilling
 from embedstore.text.macros import tokenizer_macros
 from embedstore.text.tokenizer import Tokenizer
 
@@ -54,7 +54,7 @@ def rehearse(
         if database.path.exists():
             connection = stack.enter_context(database.read())
         else:
-            connection = stack.enter_context(in_memory())
+            connection = stack.enter_context(spilling(database.path, database.resources))
             create_schema(connection, new_settings, tokenizer_macros(new_settings))
         whole = stack.enter_context(_with_stored_events(database, connection, staged, policy))
         report = make_plan(connection, whole, policy).report

@@ -17,6 +17,7 @@ from embedstore.ingest.plan import Policy
 from embedstore.ingest.readers.documents import as_documents
 from embedstore.ingest.readers.paths import is_pipe, read_paths
 from embedstore.ingest.readers.python import read_python
+from embedstore.ingest.readers.records import Records
 from embedstore.ingest.readers.sql import read_sql
 from embedstore.ingest.remote.counting import count_on_workers
 from embedstore.ingest.remote.reading import read_on_workers
@@ -41,9 +42,9 @@ def add_python(
 ) -> AddReport:
     if options.sync and ids is None and not (options.id or options.group or options.source):
         raise UsageError("sync needs ids or a source's name, to tell which documents are its own.")
-    parts = as_documents(read_python(documents, options, ids, metadata), options)
+    records = read_python(documents, options, ids, metadata)
     with connect(options.scheduler) as cluster:
-        return _add(database, parts, options, cluster)
+        return _read_here(database, records, options, cluster)
 
 
 def add_files(database: Database, paths: list[PathLike], options: AddOptions) -> AddReport:
@@ -69,7 +70,7 @@ def add_files(database: Database, paths: list[PathLike], options: AddOptions) ->
         records = read_paths(paths, options, database.path)
         if not has_pipe:  # a thread that waits on a pipe could not be interrupted
             records = database.resources.ahead(records, is_slow=_holds_rows)
-        report = _add(database, as_documents(records, options), options, cluster)
+        report = _read_here(database, records, options, cluster)
     if is_for_workers:
         database.progress.notice("The workers could not read these files, so this machine did.")
     return report
@@ -78,9 +79,18 @@ def add_files(database: Database, paths: list[PathLike], options: AddOptions) ->
 def add_sql(
     database: Database, query: str, path: PathLike | None, options: AddOptions
 ) -> AddReport:
-    parts = as_documents(read_sql(query, path, database), options)
     with connect(options.scheduler) as cluster:
-        return _add(database, parts, options, cluster)
+        return _read_here(database, read_sql(query, path, database), options, cluster)
+
+
+def _read_here(
+    database: Database,
+    records: Iterable[Input | Records],
+    options: AddOptions,
+    cluster: Cluster | None,
+) -> AddReport:
+    parts = as_documents(records, options, database.path, database.resources)
+    return _add(database, parts, options, cluster)
 
 
 def _add(

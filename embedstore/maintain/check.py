@@ -76,7 +76,7 @@ def _compare_counts(connection: Connection, resources: Resources) -> list[str]:
     """Subtract a recount from the tables, in temporary ones, and describe what is left."""
     words, pairs = (
         connection.temporary("maintain/no_words"),
-        connection.temporary("maintain/no_pairs"),
+        connection.temporary("storage/counts/no_pairs"),
     )
     for part in recount(connection, "true", resources):
         connection.insert(words, part.word_table())

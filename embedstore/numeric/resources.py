@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from math import ceil
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from embedstore.errors import UsageError
+from embedstore.errors import EmbedstoreError, UsageError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -23,6 +24,10 @@ DEFAULT_MEMORY_SHARE = 0.6
 MIN_MEMORY = 10**9
 PROGRAM_BYTES = 400 * 10**6
 """Python with numba, scipy, Arrow and DuckDB loaded."""
+_DATABASE_SHARE = 0.25
+"""Of the spare memory. DuckDB can spill to disk, and our arrays cannot, so they get the rest."""
+_DATABASE_LEAST = 256 * 10**6
+"""A lower floor keeps closer to a small limit, at the risk that DuckDB cannot run a query."""
 _M_MMAP_THRESHOLD = -3
 _DUCKDB_DEFAULT_SHARE = 0.8
 _MOST_HELPERS = 1024
@@ -58,6 +63,19 @@ class Resources:
     def spare(self) -> int:
         """The bytes left for data once the program is loaded. Each user takes a share of them."""
         return self.memory - PROGRAM_BYTES
+
+    @property
+    def for_database(self) -> int:
+        return max(int(self.spare * _DATABASE_SHARE), _DATABASE_LEAST)
+
+    def fits(self, size: float) -> bool:
+        """Whether so many bytes of arrays can be held beside an open store."""
+        return _limit_for(size) <= self.memory
+
+    def require(self, size: float, task: str, advice: str = "") -> None:
+        """Refuse a task that does not fit, before it starts."""
+        if not self.fits(size):
+            raise too_much(task, _limit_for(size), self, advice)
 
     def give_back(self) -> None:
         """Near the limit, make the allocators return freed memory.
@@ -141,6 +159,18 @@ class Resources:
         # OpenMP's limit belongs to the calling thread, and BLAS's to the whole process.
         with pools.select(user_api="openmp").limit(limits=limit), _blas_limits.hold(limit, blas):
             yield
+
+
+def too_much(task: str, needed: float, resources: Resources, advice: str = "") -> EmbedstoreError:
+    way_out = f"Raise --memory-limit; or {advice}" if advice else "Raise --memory-limit"
+    return EmbedstoreError(
+        f"{task} needs about {ceil(needed / 1e8) / 10} GB, and the limit is "
+        f"{resources.memory / 1e9:.1f} GB. {way_out}."
+    )
+
+
+def _limit_for(size: float) -> float:
+    return PROGRAM_BYTES + max(size / (1 - _DATABASE_SHARE), size + _DATABASE_LEAST)
 
 
 class _BlasLimits:

@@ -51,11 +51,12 @@ class Cache:
 
     def vectors_at(self, connection: Connection, name: str) -> "Vectors":
         """Those that agree with what an open connection sees."""
-        from embedstore.query.vectors import Vectors
+        from embedstore.query.vectors import Vectors, vector_bytes
         from embedstore.storage.vector_tables import read_vectors
 
         info = connection.info()
-        version = require_set(connection, name, self.database.name).stamp, info.settings
+        chosen = require_set(connection, name, self.database.name)
+        version = chosen.stamp, info.settings
         with LOADING:
             loaded = self._loaded.get(name)
             # Our writes renew the store's stamp. A stock client's leave it, and may touch anything.
@@ -64,12 +65,23 @@ class Cache:
             if loaded and loaded.version == version:
                 vectors = loaded.vectors
             else:
+                del loaded
+                self._make_room(name, vector_bytes(chosen.words, chosen.dim))
                 stored = read_vectors(connection, name)
                 explain = partial(_explain, self.database, name)
                 extras = info.settings, self.database.resources, explain
                 vectors = Vectors(stored.words, stored.matrix, stored.counts, *extras)
             self._loaded[name] = _Loaded(vectors, version, connection.signature, info.stamp)
         return vectors
+
+    def _make_room(self, name: str, size: int) -> None:
+        """Let the set's old vectors go, and those of the others too if need be."""
+        resources = self.database.resources
+        resources.require(size, "Loading the vectors", "refresh with a higher --min-count")
+        kept = sum(each.vectors.nbytes for other, each in self._loaded.items() if other != name)
+        for other in [name] if resources.fits(size + kept) else list(self._loaded):
+            self._loaded.pop(other, None)
+            self.lexicons.pop(other, None)
 
 
 def _explain(database: Database, name: str, word: str) -> str:

@@ -31,6 +31,12 @@ _SHORTLIST_CELLS = 2**21
 """A smaller matrix stays in the cache, where the exact product is as quick."""
 _QUERIES_PER_TASK = 1024
 """More queries share each pass over the matrix, and their scores take more memory."""
+_BYTES_PER_WORD, _BYTES_PER_NEIGHBOR = 200, 160
+"""Of Python's objects."""
+
+
+def vector_bytes(words: int, dim: int) -> int:
+    return words * (4 * dim + _BYTES_PER_WORD)
 
 
 class Vectors:
@@ -84,11 +90,18 @@ class Vectors:
     def dim(self) -> int:
         return int(self.matrix.shape[1])
 
+    @property
+    def nbytes(self) -> int:
+        """About how much memory they take."""
+        return vector_bytes(len(self), self.dim)
+
     @cached_property
     def units(self) -> Floats:
         """`matrix` with rows of length 1."""
-        already = np.allclose(arrays.row_norms(self.matrix), 1, rtol=0, atol=1e-6)
-        return self.matrix if already else arrays.frozen(arrays.unit_rows(self.matrix))
+        if np.allclose(arrays.row_norms(self.matrix), 1, rtol=0, atol=1e-6):
+            return self.matrix
+        self._resources.require(self.nbytes + self.matrix.nbytes, "Comparing these vectors")
+        return arrays.frozen(arrays.unit_rows(self.matrix))
 
     @cached_property
     def word_column(self) -> Any:
@@ -119,6 +132,8 @@ class Vectors:
         """`neighbors` for each word, far faster than a loop."""
         check_range("k", k, 1)
         rows, pool = self._known_rows(words), self._pool(among)
+        listed = len(rows) * min(k, len(self)) * _BYTES_PER_NEIGHBOR
+        self._resources.require(self.nbytes + listed, "This list", "ask for fewer neighbours")
         candidates, names, excluded = self.units, np.array(self.words, object), rows
         if pool is not None:
             candidates, names = candidates[pool], names[pool]
@@ -271,7 +286,11 @@ class Vectors:
         self._queries += 1
         if self._queries <= _SHORTLIST_AFTER or self.matrix.size < _SHORTLIST_CELLS:
             return None
-        return self._shortlist.candidates(query, k)
+        return (
+            self._shortlist.candidates(query, k)
+            if self._resources.fits(1.5 * self.nbytes)
+            else None
+        )
 
     @cached_property
     def _shortlist(self) -> Shortlist:

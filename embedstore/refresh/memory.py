@@ -1,7 +1,6 @@
 """Say before a refresh starts whether it fits in the memory limit."""
 
-from embedstore.errors import EmbedstoreError
-from embedstore.numeric.resources import PROGRAM_BYTES, Resources
+from embedstore.numeric.resources import PROGRAM_BYTES, Resources, too_much
 from embedstore.settings import RefreshSettings
 from embedstore.settings.refreshing import NEED_DOCUMENTS
 from embedstore.storage import counts
@@ -30,15 +29,12 @@ def require_memory(connection: Connection, settings: RefreshSettings, resources:
     higher = (count for count in _CANDIDATE_COUNTS if count > settings.min_count)
     enough = next((count for count in higher if needed(count) <= resources.memory), None)
     advice = f"--min-count {enough} would fit" if enough else "a higher --min-count needs less"
-    raise EmbedstoreError(
-        f"This refresh needs about {now / 1e9:.1f} GB, and the limit is "
-        f"{resources.memory / 1e9:.1f} GB. Raise --memory-limit; or {advice}, and so may a lower "
-        "--dim or --basis-words."
-    )
+    advice += ", and so may a lower --dim or --basis-words"
+    raise too_much("This refresh", now, resources, advice)
 
 
 def _needed(connection: Connection, settings: RefreshSettings, min_count: int, pairs: int) -> float:
-    """Bytes at the higher of two peaks: while the matrix is built, and while it is used."""
+    """Bytes at the highest peak: as the matrix is built or used, or as documents get vectors."""
     query = "SELECT count(*) FILTER (count >= ?), coalesce(sum(count), 0) FROM unigrams"
     words, tokens = connection.execute(query, [min_count]).fetchall()[0]
     symmetric = connection.info().settings.symmetric
@@ -56,4 +52,5 @@ def _needed(connection: Connection, settings: RefreshSettings, min_count: int, p
     if settings.prior:  # which is taken to be as wide as the set, and is held at half precision
         blended = basis if settings.is_incremental else words * settings.dim * 4
         using += words * settings.dim * 8 + 4 * blended
-    return float(PROGRAM_BYTES + max(building, using))
+    saving = words * settings.dim * 4 * 1.5 if settings.documents else 0
+    return float(PROGRAM_BYTES + max(building, using, saving))

@@ -26,10 +26,6 @@ SAFE_CONFIG: dict[str, Any] = {
 FOR_VECTORS = "SET disabled_compression_methods = 'alp,alprd'; SET checkpoint_threshold = '500KB'"
 """These methods slow vectors down to save a tenth, and DuckDB heeds that only as a statement.
 It also takes arrays for small, and would write them twice: to its log, and then to the file."""
-_DUCKDB_MEMORY_SHARE = 0.25
-"""DuckDB can spill to disk, and our arrays cannot, so they get the rest."""
-_DUCKDB_LEAST_MEMORY = 256 * 10**6
-"""A lower floor keeps closer to a small limit, at the risk that DuckDB cannot run a query."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class Connection:
         """That of the store's file, from just before it was opened."""
 
     def limit(self, resources: Resources) -> None:
-        memory = max(int(resources.spare * _DUCKDB_MEMORY_SHARE), _DUCKDB_LEAST_MEMORY)
+        memory = resources.for_database
         self.raw.execute(f"SET threads = {resources.threads}; SET memory_limit = '{memory}B'")
 
     def execute(self, sql: str, values: Any = None) -> duckdb.DuckDBPyConnection:

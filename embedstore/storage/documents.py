@@ -113,6 +113,13 @@ def extent(connection: Connection) -> tuple[int, int]:
     return size, end
 
 
+def label_bytes(connection: Connection, condition: str) -> int:
+    """The size of some documents' ids, sources and metadata, with a little for each row."""
+    size = "strlen(concat(id, source, metadata)) + 40"
+    query = f"SELECT coalesce(sum({size}), 0) FROM {all_documents(connection)} WHERE {condition}"
+    return int(connection.value(query))
+
+
 def read_as_staged(connection: Connection, max_tokens: int) -> Iterator[pa.Table]:
     """Every document as the row that it was staged from."""
     columns = statement("storage/documents/as_staged")

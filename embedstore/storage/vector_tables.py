@@ -123,11 +123,12 @@ def vector_column(matrix: Floats) -> pa.Array:
 def document_vectors(
     connection: Connection,
     vectors: Any,
+    columns: str,
     condition: str,
     resources: Resources,
     weighting: str = "frequency",
-) -> Iterator[tuple[pa.Array, Floats]]:
-    """Ids and vectors, as `embed` gives them, of the documents that have a known word.
+) -> Iterator[tuple[pa.Table, Floats]]:
+    """Some columns of the documents that have a known word, and their vectors as by `embed`.
 
     `vectors` has the `words`, `matrix` and `counts` of `StoredVectors`.
     """
@@ -135,11 +136,12 @@ def document_vectors(
         counts.positions_by_id(connection, vectors.words),
         word_weights(vectors.counts, weighting),
     )
-    for part in documents.read(connection, "id, tokens", condition, 2**22):
+    at_once = min(resources.spare // (2 * vectors.matrix.shape[1] + 100), 2**22)
+    for part in documents.read(connection, f"{columns}, tokens", condition, at_once):
         ids, offsets = documents.token_ids(part["tokens"])
         found = means(rows[ids], offsets, vectors.matrix, weights, resources)
         known = arrays.row_norms(found) > 0
-        yield arrays.whole(part["id"]).filter(arrays.to_arrow(known)), found[known]
+        yield part.drop_columns("tokens").filter(arrays.to_arrow(known)), found[known]
 
 
 def write_document_vectors(
@@ -154,8 +156,8 @@ def write_document_vectors(
         _delete_outdated(connection, table, vectors, redone)
         new = connection.temporary("storage/vector_sets/new_documents", table=table)
         condition = documents.Selection(new).condition
-    for ids, matrix in document_vectors(connection, vectors, condition, resources):
-        connection.insert(table, arrays.table(id=ids, vector=vector_column(matrix)))
+    for rows, matrix in document_vectors(connection, vectors, "id", condition, resources):
+        connection.insert(table, arrays.table(id=rows["id"], vector=vector_column(matrix)))
 
 
 def _delete_outdated(

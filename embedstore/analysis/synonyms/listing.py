@@ -26,6 +26,8 @@ _LEAST_OF_FUNCTION_WORD = 0.15
 """Such a word goes with any context, so its misspellings can never fit it as well."""
 _INFLECTION_SHARE = 0.3
 """Of its cosine. A form means the same, but cannot take the other's place in a sentence."""
+_BYTES_PER_WORD, _BYTES_PER_COMMON_WORD = 700, 40_000
+"""As measured. A common word has hundreds of candidates, most of them for its short form."""
 
 Verdicts = dict[tuple[int, int], tuple[str, float]]
 
@@ -86,7 +88,13 @@ def _vocabulary(
         if words is not None:
             given = [words] if isinstance(words, str) else map(as_text, words)
             asked = list(dict.fromkeys(Tokenizer(vectors.settings).normalize(list(given))))
+        held = vectors.nbytes + connection.info().next_word_id * _BYTES_PER_WORD
+        database.resources.require(held, "Finding synonyms")
         vocabulary = read_vocabulary(connection, vectors, min_count, asked)
+        if asked is None:
+            size = held + int(vocabulary.is_original.sum()) * _BYTES_PER_COMMON_WORD
+            advice = "name some words, or raise --min-count"
+            database.resources.require(size, "Finding all synonyms", advice)
         known = set(vocabulary.words if asked else ())
         unknown = [word for word in asked or () if word not in known]
         if unknown:

@@ -1,7 +1,9 @@
 """From records to documents: pick the columns, split or group, and apply the limits."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +25,7 @@ from embedstore.ingest.readers.groups import Groups
 from embedstore.ingest.readers.json import as_json
 from embedstore.ingest.readers.records import Records
 from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources
 from embedstore.settings.adding import AddOptions
 from embedstore.storage.scratch import select
 from embedstore.storage.statements import literal, statement
@@ -34,9 +37,21 @@ _NOTES = {
 }
 
 
-def as_documents(parts: Iterable[Input | Records], options: AddOptions) -> Iterator[Input]:
+def as_documents(
+    parts: Iterable[Input | Records], options: AddOptions, store: Path, resources: Resources
+) -> Iterator[Input]:
     """A table in a folder that lacks the text's column is skipped, unless nothing else is read."""
-    groups, kind = Groups(), None
+    with closing(Groups(store, resources)) as groups:
+        yield from _documents(parts, options, groups)
+        for baskets in groups.baskets(options):
+            yield _finished(baskets, options)
+
+
+def _documents(
+    parts: Iterable[Input | Records], options: AddOptions, groups: Groups
+) -> Iterator[Input]:
+    """Events go to the `groups` instead."""
+    kind = None
     source = choice = None
     refusals: dict[Source, NoTextError] = {}
     has_read = False
@@ -81,8 +96,6 @@ def as_documents(parts: Iterable[Input | Records], options: AddOptions) -> Itera
         if not has_read:
             raise refusal
         yield from skipped(refused, refusal)
-    for baskets in groups.baskets(options):
-        yield _finished(baskets, options)
 
 
 def _picked(records: Records, choice: Choice) -> Documents:

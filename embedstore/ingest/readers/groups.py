@@ -1,6 +1,7 @@
 """Gather a table with one row per event into one list of items per group."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -8,16 +9,27 @@ from embedstore.errors import InputError
 from embedstore.ingest.input import Documents, Source
 from embedstore.ingest.readers.columns import Choice
 from embedstore.ingest.readers.records import Records
+from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources, balanced_slices
+from embedstore.numeric.spool import Spool
 from embedstore.settings import AddOptions
-from embedstore.storage.scratch import in_memory, select
+from embedstore.storage.connection import Connection
+from embedstore.storage.scratch import select, spilling
 from embedstore.storage.statements import literal, statement
+
+_BYTES_PER_EVENT = 1000
+"""While they are gathered into lists, which DuckDB cannot spill."""
+_EVENTS_AT_ONCE = 2**18
+_MEMORY_SHARE = 0.05
+"""For events that wait for the rest. More are spilled to disk."""
 
 
 class Groups:
-    """A group's events may be anywhere in the input, so all of them are held until the end."""
+    """A group's events may be anywhere in the input, so all of them are kept until the end."""
 
-    def __init__(self) -> None:
-        self._events: list[pa.Table] = []
+    def __init__(self, store: Path, resources: Resources) -> None:
+        self._store, self._resources = store, resources
+        self._events: Spool[pa.Table] = Spool(store.parent, resources.spare * _MEMORY_SHARE)
         self._sources: dict[Source, int] = {}
         self._others: dict[str, str] = {}
 
@@ -35,31 +47,55 @@ class Groups:
             order="NULL" if choice.order is None else records.value(choice.order),
             others="".join(f", {records.value(name)} AS {self._others[name]}" for name in others),
         )
-        self._events.append(select(query, records.table))
+        events = select(query, records.table)
+        self._events.append(events, events.nbytes)
 
     def baskets(self, options: AddOptions) -> Iterator[Documents]:
-        if not self._events:
+        if not len(self._events):
             return
-        events = pa.concat_tables(self._events, promote_options="default")
+        with spilling(self._store, self._resources) as connection:
+            self._load(connection)
+            self._gather(connection, options)
+            for source, part in self._sources.items():
+                sizes = connection.arrow(
+                    f"SELECT row, len(text) + 8 FROM baskets WHERE part = {part} ORDER BY row"
+                )
+                rows, lengths = map(arrays.to_numpy, sizes.columns)
+                for some in balanced_slices(lengths, _EVENTS_AT_ONCE):
+                    table = connection.arrow(
+                        f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part} AND row "
+                        f"BETWEEN {rows[some.start]} AND {rows[some.stop - 1]} ORDER BY row"
+                    )
+                    yield Documents(source, table, "given", are_baskets=True)
+
+    def close(self) -> None:
+        self._events.close()
+
+    def _load(self, connection: Connection) -> None:
+        others = "".join(f", {column} VARCHAR" for column in self._others.values())
+        connection.run("ingest/readers/event_tables", others=others)
+        for events in self._events:
+            connection.insert("events", events)
+        self.close()
+        if unordered := connection.first("ingest/readers/bad_order"):
+            source, row, value = unordered
+            raise InputError(
+                f"{source}, row {row}: cannot order by {value!r}. --order takes numbers, or "
+                "dates such as 2024-01-31 14:00. Convert the column with --sql."
+            )
+
+    def _gather(self, connection: Connection, options: AddOptions) -> None:
+        """Fill the table `baskets`, with a share of the groups at a time."""
         shared = ", ".join(
             f"{literal(name)}, if(min({column}) = max({column}), min({column}), NULL)"
             for name, column in self._others.items()
         )
-        with in_memory() as connection, connection.tables(events=events):
-            if unordered := connection.first("ingest/readers/bad_order"):
-                source, row, value = unordered
-                raise InputError(
-                    f"{source}, row {row}: cannot order by {value!r}. --order takes numbers, or "
-                    "dates such as 2024-01-31 14:00. Convert the column with --sql."
-                )
-            others = "".join(f", {column}" for column in self._others.values())
-            order = statement("ingest/readers/event_order")
-            values = {"is_ordered": bool(options.order), "append": bool(options.append)}
-            connection.run(
-                "ingest/readers/groups", values, shared=shared, others=others, order=order
-            )
-            for source, part in self._sources.items():
-                table = connection.arrow(
-                    f"SELECT * EXCLUDE (part) FROM baskets WHERE part = {part}"
-                )
-                yield Documents(source, table, "given", are_baskets=True)
+        others = "".join(f", {column}" for column in self._others.values())
+        values = {"is_ordered": bool(options.order), "append": bool(options.append)}
+        files = connection.temporary("ingest/readers/file_marks", values, others=others)
+        size = connection.value("SELECT count(*) FROM events") * _BYTES_PER_EVENT
+        shares = size // self._resources.for_database + 1
+        fragments = {"shared": shared, "order": statement("ingest/readers/event_order")}
+        for share in range(shares):
+            chosen = f"hash(coalesce(id, row::VARCHAR)) % {shares} = {share}"
+            connection.run("ingest/readers/groups", values, files=files, chosen=chosen, **fragments)

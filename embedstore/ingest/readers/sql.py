@@ -17,7 +17,7 @@ from embedstore.ingest.readers.records import Columns
 from embedstore.storage import instances
 from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database
-from embedstore.storage.scratch import in_memory
+from embedstore.storage.scratch import spilling
 from embedstore.storage.statements import identifier
 
 _ROWS_AT_ONCE = 2**13
@@ -60,9 +60,7 @@ def _unquoted(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
 
 def _connect(stack: ExitStack, path: str | os.PathLike[str] | None, store: Database) -> Connection:
     if path is None:
-        connection = stack.enter_context(in_memory())
-        connection.limit(store.resources)
-        return connection
+        return stack.enter_context(spilling(store.path, store.resources))
     if not Path(path).is_file():
         raise InputError(f"There is no database {path}.")
     file = Path(path).resolve()

@@ -18,6 +18,7 @@ from embedstore.ingest.readers.documents import as_documents
 from embedstore.ingest.readers.formats import ARCHIVES, extension
 from embedstore.ingest.readers.paths import read_paths, require_paths
 from embedstore.ingest.staging import Held, Keys, labelled, prepared
+from embedstore.numeric.resources import Resources
 from embedstore.settings import AddOptions
 
 PIECE_BYTES = 2**25
@@ -158,7 +159,8 @@ def _read_piece(stream: _Stream, index: int, last: Piece | None) -> Piece:
 
 def _pieces(stream: _Stream) -> Iterator[Piece]:
     piece, options = Piece(), stream.options
-    for part in as_documents(read_paths(stream.paths, options, stream.store), options):
+    records = read_paths(stream.paths, options, stream.store)
+    for part in as_documents(records, options, stream.store, Resources.of()):
         if not isinstance(part, Documents):
             piece.findings.append(part)
             continue

@@ -18,6 +18,13 @@ from embedstore.settings.searching import COMMON_DOCUMENTS, COSTLY_DOCUMENTS
 from embedstore.storage import documents
 from embedstore.storage.postings import Index
 
+_BYTES_PER_WORD = 150
+
+
+def lexicon_bytes(words: int, vectors: Vectors | None) -> int:
+    """With the vectors."""
+    return words * _BYTES_PER_WORD + (vectors.nbytes if vectors is not None else 0)
+
 
 class Lexicon:
     """It holds for one state of the store. Its arrays are indexed by word id."""
@@ -28,6 +35,7 @@ class Lexicon:
         self.vectors = vectors
         self._ids, self._words = arrays.to_numpy(table["word_id"]), arrays.whole(table["word"])
         self.size = info.next_word_id
+        self.nbytes = lexicon_bytes(self.size, vectors)
         self._places = self._by_id(np.arange(len(table)))
         self.counts = self._by_id(arrays.to_numpy(table["count"]))
         self.documents = self._by_id(arrays.to_numpy(table["documents"]))

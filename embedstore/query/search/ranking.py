@@ -26,8 +26,9 @@ from embedstore.storage.postings import Index
 _VECTOR_CANDIDATES, _VECTOR_WORDS = 1000, 30
 """Ranking by vectors alone compares this many documents, found by this many words near the query.
 More miss fewer of the highest cosines, and take longer."""
-TOKENS_AT_ONCE = 2**25
-"""Of candidates. More let queries share more reads, and take more memory."""
+BYTES_PER_TOKEN, _BYTES_PER_POSTING = 20, 56
+_MEMORY_SHARE = 0.15
+"""For a batch's candidates, and again for its postings."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ class _Read:
 def depth(ranking: str, k: int) -> int:
     """How many candidates a query needs."""
     return max(k, _VECTOR_CANDIDATES if ranking == "vectors" else scores.HEAD)
+
+
+def tokens_at_once(resources: Resources) -> int:
+    """Of candidates. More let queries share more reads."""
+    return min(int(resources.spare * _MEMORY_SHARE) // BYTES_PER_TOKEN, 2**25)
 
 
 class Ranker:
@@ -98,6 +104,12 @@ class Ranker:
         ]
         wanted = np.zeros(len(terms.is_common), bool)
         wanted[[term for each in counted for term in each]] = True
+        linked = np.unique(terms.word_ids[np.repeat(wanted, np.diff(terms.offsets))])
+        size = int(lexicon.documents[linked].sum()) * _BYTES_PER_POSTING
+        if len(queries) > 1 and size > self._resources.spare * _MEMORY_SHARE:
+            halves = queries[: len(queries) // 2], queries[len(queries) // 2 :]
+            return [each for half in halves for each in self._rank(half, k, use_common=use_common)]
+        self._resources.require(lexicon.nbytes + size, "This search", "use fewer common words")
         matches = find_matches(self._index, terms, wanted, lexicon, self._resources)
 
         patterns, phrases, pools = [], [], []
@@ -143,7 +155,8 @@ class Ranker:
 
     def _have_phrases(self, phrases: list[Pattern], numbers: Longs) -> NDArray[np.bool_]:
         passed = np.ones(len(numbers), bool)
-        for part in slices(len(numbers), int(TOKENS_AT_ONCE / self._lexicon.mean_length) + 1):
+        fitting = int(tokens_at_once(self._resources) / (self._lexicon.mean_length + 8))
+        for part in slices(len(numbers), fitting + 1):
             read = self._read(numbers[part])
             places = np.searchsorted(read.numbers, numbers[part])
             for phrase in phrases:

@@ -13,9 +13,9 @@ from embedstore.query.cache import LOADING, Cache
 from embedstore.query.search import passages, queries
 from embedstore.query.search.candidates import Filter
 from embedstore.query.search.hits import Hit, Hits
-from embedstore.query.search.lexicon import Lexicon
+from embedstore.query.search.lexicon import Lexicon, lexicon_bytes
 from embedstore.query.search.queries import Query
-from embedstore.query.search.ranking import TOKENS_AT_ONCE, Ranked, Ranker, depth
+from embedstore.query.search.ranking import BYTES_PER_TOKEN, Ranked, Ranker, depth, tokens_at_once
 from embedstore.settings.base import check_choice, check_range
 from embedstore.settings.searching import NEIGHBOR_WEIGHT, RANKINGS
 from embedstore.storage import documents
@@ -61,7 +61,11 @@ def search(
         if where is not None:
             admitted = Filter(Condition(connection, where), lexicon.numbers)
         ranker, found = Ranker(index, lexicon, ranking, admitted, resources), []
-        fitting = int(TOKENS_AT_ONCE / (depth(ranking, k) * (lexicon.mean_length + 300)))
+        per_query = min(depth(ranking, k), lexicon.total_documents + 1) * (
+            lexicon.mean_length + 300
+        )
+        resources.require(lexicon.nbytes + per_query * BYTES_PER_TOKEN, "This search", "lower -k")
+        fitting = int(tokens_at_once(resources) / per_query)
         for part in slices(len(asked), min(fitting + 1, _MOST_QUERIES)):
             ranked = ranker.rank(asked[part], k)
             stored = _stored(connection, ranked)
@@ -83,6 +87,10 @@ def _lexicon(cache: Cache, index: Index, name: str, *, needs_vectors: bool) -> L
     vectors = None
     if needs_vectors or name != DEFAULT_SET or name in vector_sets(connection):
         vectors = cache.vectors_at(connection, name)
+    cache.lexicons.pop(name, None)
+    del lexicon
+    size = lexicon_bytes(connection.info().next_word_id, vectors)
+    cache.database.resources.require(size, "A search", "use search() in SQL")
     lexicon = cache.lexicons[name] = Lexicon(index, vectors)
     return lexicon
 

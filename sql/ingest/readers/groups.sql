@@ -1,14 +1,8 @@
--- One row per group: its items in order, a mark that tells each event from its like, and as metadata
--- the columns that its events agree on. Events without a group stay apart, to be counted as empty or
--- refused.
-SET TimeZone = 'UTC';  -- a mark must not depend on the machine
-
-CREATE TABLE baskets AS
-WITH files AS (
-    SELECT part, if($is_ordered, '#?', '#') || left(md5(any_value(source) || bit_xor(md5_number(events::VARCHAR))), 12) AS file_mark
-    FROM (SELECT part, source, (row, id, item {others}) AS events FROM events WHERE moment IS NULL)
-    GROUP BY part
-), marked AS (
+-- One row per chosen group: its items in order, a mark that tells each event from its like, and as
+-- metadata the columns that its events agree on. Events without a group stay apart, to be counted as
+-- empty or refused.
+INSERT INTO baskets BY NAME
+WITH marked AS (
     SELECT *, CASE
         WHEN moment IS NULL THEN file_mark
         WHEN regexp_full_match(moment, '-?\d{1,38}(\.0*)?') THEN moment::HUGEINT::VARCHAR
@@ -19,7 +13,8 @@ WITH files AS (
         )
     END AS mark
     FROM events
-    LEFT JOIN files USING (part)
+    LEFT JOIN {files} USING (part)
+    WHERE {chosen}
 ), grouped AS (
     SELECT
         min(part) AS part,

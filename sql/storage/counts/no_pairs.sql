@@ -1,0 +1,2 @@
+-- No rows, but the columns of the pairs.
+FROM _store.pairs LIMIT 0
