@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from benchmarks.main_job import write_tokens
 from benchmarks.measure import embedstore, main, python, records, seconds, show
 from embedstore import Store
 
@@ -61,10 +62,25 @@ def formats(bench):
         )
 
 
+def small(bench):
+    """Whole processes by turns, from raw text for us and from tokens for CBOW. Medians of five."""
+    path, text, tokens = bench.fresh(), bench.work / "small.txt", bench.work / "tokens.txt"
+    lines = [line for each in records(bench.wiki_more[0]) for line in each["text"].splitlines()]
+    ends = np.cumsum([len(line.split()) for line in lines])
+    for size in (30_000, 100_000, 200_000, 500_000, 1_000_000):
+        text.write_text("\n".join(lines[: np.searchsorted(ends, size)]))
+        embedstore("add", bench.fresh(), text)
+        write_tokens(Store(path), tokens)
+        peer = "-m", "benchmarks.peers", "cbow", tokens, bench.work / "peer.npz"
+        times = [
+            (embedstore("add", bench.fresh(), text, "--refresh").seconds, python(*peer).seconds)
+            for _ in range(5)
+        ]
+        show(f"{Store(path).status().tokens:,} tokens: ours, CBOW", *np.median(times, axis=0))
+
+
 def shapes(bench):
     """Whole processes, beside gensim's CBOW, the fastest peer, on the same tokens."""
-    from benchmarks.main_job import write_tokens
-
     rng, made = np.random.default_rng(0), bench.work / "shapes"
     made.mkdir(exist_ok=True)
     (made / "huge-document.txt").write_text(
@@ -99,4 +115,4 @@ def newsgroups(bench):
 
 
 if __name__ == "__main__":
-    main(__doc__, formats, shapes, newsgroups)
+    main(__doc__, formats, small, shapes, newsgroups)

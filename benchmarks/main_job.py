@@ -1,8 +1,9 @@
 """Time add + refresh beside the peers on one corpus, with phases, peak memory and scores."""
 
 import argparse
-import hashlib
+import statistics
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,30 +18,27 @@ _LONGEST_LINE = 10_000
 """gensim ignores the rest of a longer one."""
 
 
-def ours(arguments, folder):
-    """The median of three runs of whole processes, after one that compiles and gives the phases."""
+def first(arguments, folder):
+    """A run that compiles, and gives the phases and the scores."""
     store = Store(folder / "phases.duckdb", progress=(phases := Phases()), missing_ok=True)
     store.add_files(arguments.corpus)
     store.refresh()
-    runs = []
-    for _ in range(3):
-        (path := folder / "timed.duckdb").unlink(missing_ok=True)
-        runs.append((embedstore("add", path, *arguments.corpus), embedstore("refresh", path)))
-        show("  add; refresh", *runs[-1])
-    total = sorted((add + refresh for add, refresh in runs), key=lambda run: run.seconds)[1]
-    show(
-        "embedstore",
-        total,
-        f"for {store.status().tokens:,} tokens",
-        _scores(store.vectors(), arguments),
-    )
-    show("  phases", phases.seconds)
-    totals = {"default": total.seconds}
-    if arguments.polish:
-        polished = runs[-1][0] + embedstore("refresh", path, "--polish", "--reset-axes")
-        show("embedstore --polish", polished, _scores(Store(path).vectors(), arguments))
-        totals["polished"] = polished.seconds
-    return store, totals
+    show(f"{store.status().tokens:,} tokens", phases.seconds, _scores(store.vectors(), arguments))
+    return store
+
+
+def time_ours(arguments, folder, runs):
+    """Add two runs of each way, as whole processes."""
+    path = folder / "timed.duckdb"
+    for _ in range(2):
+        path.unlink(missing_ok=True)
+        runs["add --refresh"].append(embedstore("add", path, *arguments.corpus, "--refresh"))
+        path.unlink()
+        add = embedstore("add", path, *arguments.corpus)
+        runs["add, refresh"].append(add + embedstore("refresh", path))
+    if arguments.polish and "polished" not in runs:
+        runs["polished"] = [add + embedstore("refresh", path, "--polish", "--reset-axes")]
+        show("--polish", _scores(Store(path).vectors(), arguments))
 
 
 def write_tokens(store, path):
@@ -49,7 +47,6 @@ def write_tokens(store, path):
         for tokens in Tokenizer(store.settings).tokenize(texts, Resources.of()).to_lists():
             for start in range(0, len(tokens), _LONGEST_LINE):
                 print(*tokens[start : start + _LONGEST_LINE], file=file)
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
 
 
 def _scores(vectors, arguments):
@@ -62,26 +59,22 @@ def main():
     parser.add_argument("--tests", type=Path, help="the folder of word pairs and analogies")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=["skip-gram", "cbow"])
     parser.add_argument("--polish", action="store_true")
-    parser.add_argument("--cache", type=Path, help="reuse peers' results from here, while tuning")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        store, totals = ours(arguments, folder)
-        digest = write_tokens(store, folder / "tokens.txt") if arguments.peers else ""
-        (cache := arguments.cache or folder).mkdir(exist_ok=True)
+        folder, runs, peers = Path(scratch), defaultdict(list), {}
+        write_tokens(first(arguments, folder), text := folder / "tokens.txt")
+        time_ours(arguments, folder, runs)
         for peer in arguments.peers:
-            saved, note = cache / f"{peer}-{digest}.npz", "cached: do not quote this ratio"
-            if not saved.exists():
-                run = python("-m", "benchmarks.peers", peer, folder / "tokens.txt", saved)
-                note = f"{run.gigabytes:.2f} GB"
+            run = python("-m", "benchmarks.peers", peer, text, saved := folder / "peer.npz")
             result = np.load(saved)
-            vectors = Vectors(
-                result["words"].tolist(), result["vectors"], np.ones(len(result["words"]), int)
-            )
-            ratios = ", ".join(
-                f"{result['seconds'] / time:.1f}x {name}" for name, time in totals.items()
-            )
-            show(peer, f"{result['seconds']:.1f} s ({note}): {ratios}", _scores(vectors, arguments))
+            words, peers[peer] = result["words"].tolist(), float(result["seconds"])
+            vectors = Vectors(words, result["vectors"], np.ones(len(words), int))
+            show(peer, peers[peer], f"s, {run.gigabytes:.2f} GB", _scores(vectors, arguments))
+        time_ours(arguments, folder, runs)  # again, as a machine's speed drifts
+    for way, each in runs.items():
+        median = statistics.median(run.seconds for run in each)
+        show(way, median, *(f"{seconds / median:.1f}x {peer}" for peer, seconds in peers.items()))
+        show("  runs", "; ".join(map(str, each)))
 
 
 if __name__ == "__main__":

@@ -91,13 +91,36 @@ def baskets(bench):
     store.refresh()
     keyed = Word2Vec(train, vector_size=100, window=20, sg=1, workers=os.cpu_count()).wv
     theirs = Vectors(keyed.index_to_key, keyed.vectors, np.ones(len(keyed), int))
-    for name, vectors in (("embedstore", store.vectors()), ("gensim skip-gram", theirs)):
-        hits, known, rng = [], set(vectors.words), np.random.default_rng(0)
+    recommenders = {
+        "embedstore": (store.vectors().words, store.vectors().most_similar),
+        "gensim skip-gram": (theirs.words, theirs.most_similar),
+        "EASE": _ease(train, store.vectors().words),
+    }
+    for name, (words, recommend) in recommenders.items():
+        hits, known, rng = [], set(words), np.random.default_rng(0)
         for items in (sorted(set(basket) & known) for basket in test * 5):
             if len(items) > 1:
                 hidden = items.pop(rng.integers(len(items)))
-                hits.append(hidden in dict(vectors.most_similar(items)))
+                hits.append(hidden in dict(recommend(items)))
         show(f"{name} recall@10", np.mean(hits), f"over {len(hits):,} trials")
+
+
+def _ease(baskets, items, ridge=500):
+    """Steck 2019: each item is regressed on all the others."""
+    places = {item: place for place, item in enumerate(items)}
+    has = np.zeros((len(baskets), len(items)), np.float32)
+    for row, basket in enumerate(baskets):
+        has[row, [places[item] for item in basket if item in places]] = 1
+    inverse = np.linalg.inv(has.T @ has + ridge * np.eye(len(items)))
+    weights = inverse / -np.diag(inverse)
+
+    def recommend(basket):
+        rows = [places[item] for item in basket]
+        scores = weights[rows].sum(axis=0)
+        scores[rows] = -np.inf
+        return [(items[row], scores[row]) for row in np.argpartition(-scores, 10)[:10]]
+
+    return items, recommend
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import random
 import re
 import shutil
 import statistics
+import time
 from itertools import islice
 from unittest.mock import patch
 
@@ -11,11 +12,12 @@ import bm25s
 import numpy as np
 import Stemmer
 
-from benchmarks.measure import embedstore, main, records, seconds, show
+from benchmarks.measure import MINILM, embedstore, main, records, seconds, show
 from embedstore import Store
 from embedstore.analysis.retrieval import ndcg, read_judgements, read_queries
 from embedstore.counting import counts
-from embedstore.ingest import writing
+from embedstore.ingest import counted
+from embedstore.numeric.arrays import unit_rows
 
 ENGLISH = ("cranfield", "cisi", "med", "cacm", "nfcorpus")
 
@@ -35,13 +37,42 @@ class Peer:
         return self.index.retrieve(tokens, k=10, show_progress=False).documents
 
 
+def collection(bench, name):
+    folder = bench.data / "retrieval" / name
+    corpus, judgements = records(folder / "corpus.jsonl.gz"), read_judgements(folder)
+    asked = {query: text for query, text in read_queries(folder).items() if query in judgements}
+    ids, texts = [row["_id"] for row in corpus], [f"{r['title']} {r['text']}" for r in corpus]
+    return ids, texts, asked, judgements
+
+
+def minilm(bench):
+    """The cosine of whole texts' vectors, from their first 256 tokens."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    session = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json"))
+
+    def embed(text):
+        ids = tokenizer.encode(text, padding=None, truncation=None).ids
+        ids = np.array([[*ids[:-1][:255], ids[-1]]], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        return unit_rows(session.run(None, inputs)[0][0].mean(axis=0))
+
+    for name in ENGLISH:
+        ids, texts, asked, judgements = collection(bench, name)
+        start, matrix = time.perf_counter(), np.array([*map(embed, texts)])
+        rate = len(texts) / (time.perf_counter() - start)
+        best = {query: np.argsort(-matrix @ embed(text))[:10] for query, text in asked.items()}
+        scores = [ndcg([ids[row] for row in best[query]], judgements[query]) for query in asked]
+        show(name, statistics.fmean(scores), "documents a second", rate)
+
+
 def quality(bench):
     means = {}
     for name in (*ENGLISH, "xquad-de"):
-        folder = bench.data / "retrieval" / name
-        corpus, judgements = records(folder / "corpus.jsonl.gz"), read_judgements(folder)
-        asked = {query: text for query, text in read_queries(folder).items() if query in judgements}
-        ids, texts = [row["_id"] for row in corpus], [f"{r['title']} {r['text']}" for r in corpus]
+        ids, texts, asked, judgements = collection(bench, name)
         store, queries = Store(bench.fresh(), missing_ok=True), list(asked.values())
         store.add(texts, ids)
         store.refresh()
@@ -162,7 +193,7 @@ def cost(bench):
 
     def add_without():
         with (
-            patch.object(writing, "postings_of", lambda *arguments: []),
+            patch.object(counted, "postings_of", lambda *arguments: []),
             patch.object(counts, "document_counts", lambda each: np.zeros(len(each.words), int)),
         ):
             return add()
@@ -174,4 +205,4 @@ def cost(bench):
 
 
 if __name__ == "__main__":
-    main(__doc__, quality, rare, one, many, cost)
+    main(__doc__, quality, minilm, rare, one, many, cost)
