@@ -1,4 +1,4 @@
-"""A real Dask scheduler and two one-thread workers on the loopback address."""
+"""A real Dask scheduler and one-thread workers on the loopback address."""
 
 import json
 import subprocess
@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def local_cluster(folder):
-    """Yield the scheduler's address and the workers' processes."""
+def local_cluster(folder, workers=2):
+    """Yield the scheduler's address."""
     from distributed import Client
 
     file = folder / "scheduler.json"
@@ -26,7 +26,7 @@ def local_cluster(folder):
     worker = ["worker", "--nthreads", "1", "--no-nanny", "--memory-limit", "0"]
     processes = [
         subprocess.Popen([sys.executable, "-m", "dask", *role, *shared], stderr=subprocess.DEVNULL)
-        for role in (["scheduler", "--port", "0"], worker, worker)
+        for role in (["scheduler", "--port", "0"], *[worker] * workers)
     ]
     try:
         deadline = time.monotonic() + 90
@@ -35,8 +35,8 @@ def local_cluster(folder):
             time.sleep(0.1)
         address = json.loads(file.read_text())["address"]
         with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=90)
-        yield address, processes[1:]
+            client.wait_for_workers(workers, timeout=90)
+        yield address
     finally:
         for process in processes:
             process.kill()

@@ -52,7 +52,7 @@ def afterwards(bench):
 
 
 def dask(bench):
-    with local_cluster(bench.work) as (address, _):
+    with local_cluster(bench.work) as address:
         embedstore("add", bench.fresh(), bench.wiki_17m, "--scheduler", address)  # they load
         for source in (bench.wiki_17m, _wiki_50m(bench)):
             for _ in range(2):

@@ -1,28 +1,35 @@
-"""Adds on real Dask clusters on the loopback address."""
+"""Adds and refreshes on real Dask clusters on the loopback address."""
 
 import json
 import os
 import subprocess
 import sys
-import time
 import warnings
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from distributed import Client
-from support import COMMAND, contents, texts
+from support import COMMAND, assert_counts, contents, texts, wait_until, zipf_corpus
 
 import embedstore
 from benchmarks.cluster import local_cluster
 from embedstore import Store
+from embedstore.cluster import Cluster
 from embedstore.errors import EmbedstoreError, InputError, StoreError
+from embedstore.ingest.remote import counting
+
+SMALL_PIECES = """
+from embedstore.ingest.remote import counting, reading
+reading.PIECE_BYTES = counting._ROWS_PER_RANGE = 5000
+"""
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    with local_cluster(tmp_path_factory.mktemp("cluster")) as (address, _):
+    with local_cluster(tmp_path_factory.mktemp("cluster")) as address:
         yield address
 
 
@@ -52,11 +59,52 @@ def scheduler(package=None):
         yield json.loads(file.read_text())["address"], it
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+def write_folder(documents, files=8):
+    Path("in").mkdir(exist_ok=True)
+    for file in range(files):
+        rows = [json.dumps({"id": name, "text": text}) for name, text in documents.items()]
+        Path(f"in/{file}.jsonl").write_text("\n".join(rows[file::files]))
+
+
+def test_many_pieces_equal_a_local_add_even_if_workers_die(monkeypatch):
+    documents = dict(enumerate(zipf_corpus(120, 100, 300)))
+    local, remote = Store.create("local.duckdb"), Store.create("remote.duckdb")
+    submit, tasks, last = Cluster.submit, [], {}
+    monkeypatch.setattr(counting, "_HELD_PARTS", 5)
+    with (
+        local_cluster(Path.cwd(), workers=3) as address,
+        Client(address, set_as_default=False) as watcher,
+    ):
+        watcher.run(exec, SMALL_PIECES, {})
+        processes = watcher.run(os.getpid)
+
+        def killing(cluster, function, *arguments):
+            """One dies with an open file, and one with counts that are partly written."""
+            tasks.append(name := function.__name__)
+            if (name, tasks.count(name)) in (("_read_piece", 4), ("_combined", 4)):
+                held = last["_read_piece" if name == "_read_piece" else "_count"]
+                psutil.Process(processes.pop(cluster.client.who_has([held])[held.key][0])).kill()
+            last[name] = submit(cluster, function, *arguments)
+            return last[name]
+
+        monkeypatch.setattr(Cluster, "submit", killing)
+        for _ in range(2):
+            write_folder(documents)
+            report = remote.add_files("in", id="id", sync=True, scheduler=address)
+            assert report == local.add_files("in", id="id", sync=True)
+            assert_counts(remote, [text.split() for text in documents.values()])
+            documents = {**dict(list(documents.items())[:100]), 3: "an edit", 200: "a new one"}
+    assert len(processes) == 1
+    assert remote.sql("FROM documents ORDER BY id") == local.sql("FROM documents ORDER BY id")
+
+
+def test_workers_project_the_same_vectors(address):
+    store = Store.create("s.duckdb")
+    store.add(zipf_corpus(200, 100, 600))
+    store.refresh(dim=16, basis_words=100)
+    store.refresh(vectors="remote", dim=16, basis_words=100, scheduler=address)
+    assert store.vectors("remote").words == store.vectors().words and len(store.vectors()) > 300
+    np.testing.assert_array_equal(store.vectors("remote").matrix, store.vectors().matrix)
 
 
 def test_links_and_the_report_are_as_in_a_local_add(address):

@@ -87,3 +87,11 @@ def test_the_shortlist_never_changes_an_answer(rng):
             [score for _, score in vectors.neighbors(f"w{row}")], expected, atol=1e-6
         )
     assert "_shortlist" in vars(vectors)
+
+
+def test_threads_keep_the_order_and_raise_the_first_failure():
+    resources = Resources.of(threads=3)
+    nested = resources.map(lambda n: sum(resources.map(abs, range(n))), range(50))
+    assert nested == [n * (n - 1) // 2 for n in range(50)]
+    with pytest.raises(ValueError, match="first"):
+        resources.map(int, ["1", "first", "2", "second"])

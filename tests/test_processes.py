@@ -1,17 +1,14 @@
 """Locks, kills and full disks, between real processes."""
 
-import json
 import resource
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
-import pytest
-from support import COMMAND, During, cli, contents, run, topic_corpus, zipf_corpus
+from support import COMMAND, During, cli, contents, run, zipf_corpus
 
 from embedstore import Store
 
@@ -146,35 +143,3 @@ def test_a_query_imports_neither_numba_nor_scikit_learn(topics):
         "s.search('moon'); assert 'sklearn' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
-
-
-@pytest.fixture
-def cluster():
-    from benchmarks.cluster import local_cluster
-
-    with local_cluster(Path.cwd()) as running:
-        yield running
-
-
-def test_dask_equals_a_local_add_even_if_a_worker_dies(cluster):
-    address, workers = cluster
-    for number in range(3):
-        rows = [
-            json.dumps({**row, "id": f"{number}{row['id']}"}) for row in topic_corpus(300, number)
-        ]
-        Path(f"{number}.jsonl").write_text("\n".join(rows))
-    Path("long.txt").write_text("\n".join(zipf_corpus(600, 400, 1500)))
-    for name, extra in (("local.duckdb", []), ("dask.duckdb", ["--scheduler", address])):
-        cli("add", name, "0.jsonl", "1.jsonl", "2.jsonl", "--id", "id", *extra)
-    Store("local.duckdb").add_files("long.txt")
-
-    from distributed import Client
-
-    with Client(address, set_as_default=False) as watcher, ThreadPoolExecutor(1) as pool:
-        adding = pool.submit(Store("dask.duckdb").add_files, "long.txt", scheduler=address)
-        while not (adding.done() or any(watcher.processing().values())):
-            time.sleep(0.002)
-        assert not adding.done()
-        workers[0].kill()
-        assert adding.result().added == 600
-    assert contents(Store("dask.duckdb")) == contents(Store("local.duckdb"))
