@@ -14,15 +14,17 @@ import embedstore
 from embedstore import Store
 from embedstore.analysis.classification import classify
 from embedstore.errors import EmbedstoreError
+from embedstore.ingest import staging
 from embedstore.ingest.readers import groups
 from embedstore.numeric.resources import PROGRAM_BYTES, Resources
+from embedstore.storage import postings
 
 TASKS = {
     "Loading the vectors": lambda store: store.vectors(),
     "This search": lambda store: store.search("moon"),
     "This list": lambda store: store.neighbors_many(["moon"] * 100, 40),
     "Classifying 400 documents": lambda store: classify(store, "topic"),
-    "Ranking all words": lambda store: embedstore.drift(store, by="topic", shuffles=5),
+    "Ranking all words": lambda store: embedstore.drift(store, by="topic", shuffles=5).words,
     "Slicing the documents": lambda store: embedstore.word_drift(store, "bank", by="topic"),
     "Finding all synonyms": lambda store: embedstore.synonyms(store),
 }
@@ -81,3 +83,28 @@ def test_phrases_are_summed_over_parts(monkeypatch, stopwords):
     found = embedstore.phrases(store, min_count=4, threshold=-1)
     assert len(expected) > 50
     assert {each.phrase: each.npmi for each in found} == pytest.approx(expected)
+
+
+def test_staged_keys_do_not_keep_the_text_in_memory():
+    Path("a.jsonl").write_text('{"id": "a", "text": "one two", "year": 2000}\n')
+    given, prepare = [], staging.prepared
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(staging, "prepared", lambda *each: given.append(each[0]) or prepare(*each))
+        Store.create("s.duckdb").add_files(["a.jsonl"], id="id")
+
+    def addresses(table):
+        chunks = (chunk for column in table.columns for chunk in column.chunks)
+        return {each.address for chunk in chunks for each in chunk.buffers() if each and each.size}
+
+    assert not addresses(given[0]) & addresses(prepare(given[0])[1].table)
+
+
+def test_a_removal_too_scattered_to_delete_rewrites_the_postings(monkeypatch):
+    monkeypatch.setattr(postings, "_RUN_ROWS", 100)
+    monkeypatch.setattr(postings, "_BYTES_PER_BLOCK", 10**12)
+    store = Store.create("s.duckdb")
+    store.add([f"common own{n} other{n % 7}" for n in range(60)], ids=map(str, range(60)))
+    store.add(["common late"], ids=["late"])
+    store.remove(["3", "10", "late"])
+    assert store.check().ok
+    assert {hit.id for hit in store.search("other3")} == {str(n) for n in range(17, 60, 7)}

@@ -92,7 +92,9 @@ def prepared(rows: pa.Table, store_number: int = 0) -> tuple[pa.Table, Keys]:
         blank=is_blank(rows["text"]),
     )
     content = rows.select(_STORED)
-    return content, Keys(rows.drop_columns(["text", "separator"]), content.nbytes, lists, sentences)
+    # A copy, since any one column of a DuckDB result keeps all of them in memory, the text too.
+    keys = rows.drop_columns(["text", "separator"]).take(arrays.to_arrow(np.arange(len(rows))))
+    return content, Keys(keys, content.nbytes, lists, sentences)
 
 
 def wanted_rows(content: pa.Table, start: int, marks: NDArray[np.bool_]) -> pa.Table:

@@ -40,7 +40,7 @@ def delete_documents(connection: Connection, selection: Selection, resources: Re
         negated = -counted
         word_ids = apply_words(connection, negated.word_table())
         counts.add_pairs(connection, pairs_to_store(negated, word_ids), recent=True)
-    postings.delete(connection, selection)
+    postings.delete(connection, selection, resources)
     documents.delete(connection, selection)
 
 

@@ -39,7 +39,7 @@ def without_documents(database: Database) -> bytes:
     """
     with database.write() as connection:
         everything = select_documents(connection, None)
-        postings.delete(connection, everything)
+        postings.delete(connection, everything, database.resources)
         documents.delete(connection, everything)
     with workspace(database.path) as folder, copied(database, folder) as built:
         return built.read_bytes()

@@ -98,7 +98,7 @@ class Vectors:
     @cached_property
     def units(self) -> Floats:
         """`matrix` with rows of length 1."""
-        if np.allclose(arrays.row_norms(self.matrix), 1, rtol=0, atol=1e-6):
+        if np.allclose(arrays.row_norms(self.matrix), 1, rtol=0, atol=1e-5):
             return self.matrix
         self._resources.require(self.nbytes + self.matrix.nbytes, "Comparing these vectors")
         return arrays.frozen(arrays.unit_rows(self.matrix))

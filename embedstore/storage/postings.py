@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from embedstore.numeric import arrays
+from embedstore.numeric.resources import Resources
 from embedstore.storage import documents
 from embedstore.storage.connection import Connection
 from embedstore.storage.documents import Selection
@@ -16,6 +17,8 @@ from embedstore.storage.statements import statement
 _LARGE, _RECENT = _TABLES = ("_store.postings", "_store.recent_postings")
 _RUN_ROWS = 2**21
 """The least in a sorted run. Scans skip more of longer ones, but read all the recent rows."""
+_BLOCK_ROWS, _BYTES_PER_BLOCK = 2048, 22_000
+"""Until the commit, DuckDB holds so much for each block that loses a row, and cannot spill it."""
 
 
 def insert(connection: Connection, rows: pa.Table) -> None:
@@ -29,11 +32,18 @@ def insert(connection: Connection, rows: pa.Table) -> None:
         connection.execute(f"DELETE FROM {_RECENT}")
 
 
-def delete(connection: Connection, selection: Selection) -> None:
+def delete(connection: Connection, selection: Selection, resources: Resources) -> None:
     """Call it while the documents are still there."""
     numbers = connection.temporary("storage/postings/numbers", condition=selection.condition)
+    chosen = f"number IN (FROM {numbers})"
     for table in _TABLES:
-        connection.execute(f"DELETE FROM {table} WHERE number IN (FROM {numbers})")
+        query = f"SELECT count(DISTINCT rowid // {_BLOCK_ROWS}) FROM {table} WHERE {chosen}"
+        if connection.value(query) * _BYTES_PER_BLOCK < resources.for_database / 2:
+            connection.execute(f"DELETE FROM {table} WHERE {chosen}")
+        else:
+            connection.execute(
+                f"CREATE OR REPLACE TABLE {table} AS FROM {table} WHERE NOT {chosen}"
+            )
 
 
 def sort(connection: Connection) -> None:

@@ -92,7 +92,7 @@ def insert_vectors(
 
 
 def insert_by_contexts(connection: Connection, name: str, words: list[str], dim: int) -> set[str]:
-    """Give words the mean of their rarer contexts' vectors, and return those that have any."""
+    """Give words the direction of their rarer contexts, and return those that have any."""
     table, listed = (
         vector_table(name),
         ", ".join(literal(word.replace("\0", " ")) for word in words),
