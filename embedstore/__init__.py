@@ -17,7 +17,7 @@ from embedstore.errors import (
     UsageError,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 HOMES = {
     "store": "Store",

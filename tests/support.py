@@ -214,3 +214,9 @@ def exploring(store, *options):
             )
         finally:
             server.terminate()
+
+
+def call(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout

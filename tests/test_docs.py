@@ -4,11 +4,14 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
+from pathlib import Path
+from random import Random
 
 import duckdb
 import numpy as np
 import pytest
-from support import cli, topic_corpus
+from support import call, cli, topic_corpus
 
 from docs.generate import FOLDER, PAGES
 from embedstore import Store
@@ -29,7 +32,8 @@ def shell(line):
 @pytest.fixture(scope="module")
 def addresses(tmp_path_factory):
     path = tmp_path_factory.mktemp("docs") / "addresses.duckdb"
-    cli("demo", path)
+    shown = call(sys.executable, FOLDER.parent / "cli.py", "demo", path)
+    assert "The axes stay" in shown and "**axis of evil**" in shown and "New words:" in shown
     Store(path).refresh(documents=True)
     return path
 
@@ -40,16 +44,19 @@ def test_the_references_are_current(page):
 
 
 def test_links_lead_somewhere():
-    for page in [*FOLDER.glob("*.md"), FOLDER.parent / "README.md"]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page.name, target)
+    for page in [*FOLDER.glob("*.md"), *FOLDER.parent.glob("*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)]+)", page.read_text()):
+            file, _, anchor = target.partition("#")
+            linked = page.parent / (file or page.name)
+            assert linked.exists(), (page.name, target)
+            if anchor:
+                text = linked.read_text().lower().replace(",", "")
+                headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+                assert anchor.replace("-", " ") in headings, (page.name, target)
 
 
-def test_the_tutorial(addresses):
-    shutil.copy(addresses, "addresses.duckdb")
-    lines = re.findall(r"^\$ (.*)", "".join(blocks("tutorial.md", "console")), re.MULTILINE)
-    shown = {line: shell(line) for line in lines[1:]}
-    assert "soviet" in next(output for line, output in shown.items() if " union " in line)
+def run_page(page):
+    return [shell(line) for line in "".join(blocks(page, "sh")).splitlines()]
 
 
 def test_the_python_example():
@@ -88,7 +95,7 @@ def test_the_cron_recipe():
                 "INSERT INTO tickets VALUES (?, ?)",
                 [(each["id"], each["text"]) for each in topic_corpus(size)],
             )
-        for line in blocks("sql.md", "sh")[0].splitlines():
+        for line in blocks("warehouse.md", "sh")[0].splitlines():
             shell(line)
         with duckdb.connect("warehouse.duckdb") as warehouse:
             assert warehouse.execute("SELECT sum(count) FROM embedstore.vectors").fetchone() == (
@@ -114,16 +121,32 @@ def test_the_gensim_table(addresses):
         assert same(eval(theirs, names), eval(ours, names)), ours
 
 
-def test_the_synonyms_page(addresses):
+def test_the_page_on_search(addresses):
     shutil.copy(addresses, "addresses.duckdb")
-    _, of_words = map(shell, blocks("synonyms.md", "sh")[0].splitlines())
-    assert "railroad,railway," in of_words
+    quoted, _, _, _, new, _, synonyms = run_page("search.md")
+    assert "**medical care**" in quoted and "note-1" in new and "railroad,railway," in synonyms
 
 
 def test_the_page_on_change(addresses):
     shutil.copy(addresses, "addresses.duckdb")
-    lines = "".join(blocks("change.md", "sh")).splitlines()
-    assert all(map(shell, lines)) and "soviet" in shell(lines[0])
+    assert "soviet" in shell(blocks("change.md", "console")[0].splitlines()[0].removeprefix("$ "))
+    assert all(run_page("change.md"))
+
+
+def test_the_page_on_items():
+    random, aisles = Random(0), [["tea", "milk", "sugar", "scones", "jam"], [*"abcdefgh"]]
+    rows = [
+        f"{invoice},{item},{time}\n"
+        for invoice in range(300)
+        for time, item in enumerate(random.sample(aisles[invoice % 2], 3))
+    ]
+    Path("sales.csv").write_text("".join(["invoice,product,time\n", *rows[:800]]))
+    Path("today.csv").write_text("".join(["invoice,product,time\n", *rows[800:]]))
+    Path("names.csv").write_text("product,name\ntea,Earl Grey\n")
+    _, _, of_basket, _, _ = run_page("items.md")
+    assert set(of_basket.split()[2::2]) == {"sugar", "scones", "jam"}
+    store = Store("shop.duckdb")
+    assert (store.status().tokens, store.labels(["tea"])) == (900, {"tea": "Earl Grey"})
 
 
 def test_the_mounted_app(addresses):

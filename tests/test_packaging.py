@@ -6,16 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import TOPICS, topic_corpus
+from support import TOPICS, call, topic_corpus
 
 ROOT = Path(__file__).parent.parent
 UV = [sys.executable, "-m", "uv", "-q"]
-
-
-def call(*command):
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
@@ -40,9 +34,6 @@ def test_installed(tmp_path, way):
     shutil.rmtree(source)
     assert list(Path("env").rglob("embedstore/web/static/app.js"))
     assert list(Path("env").rglob("embedstore/analysis/synonyms/networks.json"))
-    call("env/bin/embedstore", "init", "s.duckdb")
-    if way == "git":  # it has the same files, and compiling their kernels again takes half a minute
-        return
     Path("a.txt").write_text("\n".join(each["text"] for each in topic_corpus()))
     call("env/bin/embedstore", "add", "s.duckdb", "a.txt", "--refresh")
     assert (
@@ -51,12 +42,10 @@ def test_installed(tmp_path, way):
         .split(",")[0]
         in TOPICS["space"]
     )
+    if way == "git":  # it has the same files, and would compile the search's kernels again
+        return
     assert "moon" in call("env/bin/embedstore", "search", "s.duckdb", "moon")
     missing = subprocess.run(
         ["env/bin/embedstore", "explore", "s.duckdb"], capture_output=True, text=True
     )
     assert "pip install fastapi uvicorn" in missing.stderr
-
-
-def test_the_checkouts_entry_point_runs_the_demo():
-    assert "New words:" in call(sys.executable, ROOT / "cli.py", "demo")

@@ -173,11 +173,16 @@ def search(
         notice(sentence)
     if not out.for_people:
         return out.table(hits)
+    return show_hits(hits)
+
+
+def show_hits(hits: Table[Any]) -> None:
     for hit in hits:
         details = "  ".join(f"{key}={value!s:.40}" for key, value in list(hit.metadata.items())[:4])
         say(" ".join(f"{hit.score:.3f} {hit.id} {details}".split()))
         say(hit.marked(), 6)
-    return None if hits else notice("No document matches.")
+    if not hits:
+        notice("No document matches.")
 
 
 @command('sql news.duckdb "FROM pmi WHERE word = ? ORDER BY weight DESC LIMIT 5" -p planet')

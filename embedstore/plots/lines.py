@@ -69,7 +69,7 @@ def axis(
     rows = axis_slices(store, toward, away, word, **options)
     high, low = ([each] if isinstance(each, str) else list(each) for each in (toward, away))
     scale = f"between “{low[0]}” and “{high[0]}”" if low else f"beside “{high[0]}”"
-    ends = [", ".join(each[:3]) + ", …" * (len(each) > 3) for each in (low, high)]
+    ends = [", ".join(each[:3]) + (", …" if each[3:] else "") for each in (low, high)]
     return _lines(
         rows.layout,
         [(row.score, row.low, row.high) for row in rows],

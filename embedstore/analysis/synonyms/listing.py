@@ -101,8 +101,9 @@ def _vocabulary(
             reason = explain(connection, unknown[0], name, database.name)
             if unknown == asked:
                 raise UnknownWordError(reason)
-            others = f" Also passed over: {', '.join(unknown[1:])}." * (len(unknown) > 1)
-            database.progress.notice(reason + others)
+            if unknown[1:]:
+                reason += f" Also passed over: {', '.join(unknown[1:])}."
+            database.progress.notice(reason)
     return vocabulary
 
 
