@@ -1,13 +1,14 @@
-PYTHON ?= python3
+# numkong and onnxruntime have no wheels yet for the Python after the one in .python-version.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 
-.PHONY: demo test lint docs floors
+.PHONY: demo test lint docs
 
 demo: .venv/demo
 	$(BIN)/embedstore demo
 
 # BLAS and OpenMP threads that spin while idle would take the other test processes' cores.
-test: lint
+test: lint .venv/gensim
 	OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive \
 		$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
@@ -19,15 +20,6 @@ lint: .venv/dev
 
 docs: .venv/dev
 	$(BIN)/python docs/generate.py
-
-# The tests on the oldest versions that pyproject.toml allows. Those need the oldest Python, 3.11.
-# The second install adds the test tools and keeps what the first one chose.
-floors: .venv/dev
-	$(BIN)/uv venv -q --clear -p $(BIN)/python .venv/floors
-	$(BIN)/uv pip install -q -p .venv/floors --resolution lowest-direct -r pyproject.toml \
-		--extra dask --extra demo --extra documents --extra icu --extra plot --extra web --extra word2vec
-	$(BIN)/uv pip install -q -p .venv/floors -e '.[dev]'
-	.venv/floors/bin/pytest -q -n auto --maxprocesses 4
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -44,3 +36,8 @@ $(BIN)/uv:
 		|| (apt-get update -qq && apt-get install -y -qq chromium) >/dev/null 2>&1 \
 		|| $(BIN)/playwright install chromium
 	touch $@
+
+# PyPI's gensim does not build on this Python, but conda-forge has one. Without it, its tests skip.
+.venv/gensim: | .venv/dev
+	-micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge --no-deps 'gensim=4.4.*=py314*' \
+		&& ln -s $(CURDIR)/$@/lib/python3.14/site-packages/gensim* .venv/lib/python3.14/site-packages

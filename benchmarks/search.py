@@ -84,7 +84,9 @@ def quality(bench):
         with store.database.read() as connection:
             found["sql"] = [connection.column("SELECT id FROM search(?)", [q]) for q in queries]
         scores = {
-            way: statistics.fmean(map(ndcg, lists, (judgements[query] for query in asked)))
+            way: statistics.fmean(
+                map(ndcg, lists, (judgements[query] for query in asked), strict=True)
+            )
             for way, lists in found.items()
         }
         rates = [

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from annotationlib import Format
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
@@ -118,7 +119,7 @@ def python_page():
 def _entry(name, thing):
     call = ""
     if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, dict)):
-        parameters = inspect.signature(thing).parameters.values()
+        parameters = inspect.signature(thing, annotation_format=Format.STRING).parameters.values()
         bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
         call = str(inspect.Signature(bare))
     text = re.sub(r"\s+", " ", thing.__doc__ or "").strip()

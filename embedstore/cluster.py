@@ -28,7 +28,7 @@ _VERSION_NAME = f"{__name__}:__version__"
 
 
 @contextmanager
-def connect(address: str | None) -> Iterator["Cluster | None"]:
+def connect(address: str | None) -> Iterator[Cluster | None]:
     """Without an address there is no cluster."""
     if not address:
         yield None

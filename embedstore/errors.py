@@ -39,6 +39,9 @@ class UnknownWordError(EmbedstoreError, KeyError):
         return Exception.__str__(self)  # KeyError would put the message in quotes
 
 
+GENSIM = "gensim (if that does not build, take conda-forge's)"
+
+
 def require(module: str, *, packages: str, purpose: str) -> ModuleType:
     """Import an optional dependency, or say which packages to install."""
     try:

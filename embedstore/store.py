@@ -86,7 +86,7 @@ class Store:
     def __exit__(self, *exception: object) -> None:
         self.cache = Cache(self.database)
 
-    def __getitem__(self, words: str | int | Iterable[str | int]) -> "Floats":
+    def __getitem__(self, words: str | int | Iterable[str | int]) -> Floats:
         return self.vectors()[words]
 
     def __iter__(self) -> Iterator[str]:
@@ -110,7 +110,7 @@ class Store:
         ids: Iterable[object] | None = None,
         metadata: Iterable[Mapping[str, object] | None] | None = None,
         **options: Any,
-    ) -> "AddReport":
+    ) -> AddReport:
         """Add texts, token lists, dicts or a table. Vectors stay unchanged until `refresh`.
 
         A document replaces the one with its id. Without ids, documents are always appended.
@@ -119,14 +119,14 @@ class Store:
 
         return add_python(self.database, documents, ids, metadata, AddOptions.of(**options))
 
-    def add_files(self, paths: PathLike | Iterable[PathLike], **options: Any) -> "AddReport":
+    def add_files(self, paths: PathLike | Iterable[PathLike], **options: Any) -> AddReport:
         """Add files and folders. Adding them again adds only what is new in them."""
         from embedstore.ingest.sources import add_files
 
         listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         return add_files(self.database, listed, AddOptions.of(**options))
 
-    def add_sql(self, query: str, database: PathLike | None = None, **options: Any) -> "AddReport":
+    def add_sql(self, query: str, database: PathLike | None = None, **options: Any) -> AddReport:
         """Add the rows of a query over another DuckDB file, or over data files that it names."""
         from embedstore.ingest.sources import add_sql
 
@@ -138,7 +138,7 @@ class Store:
         *,
         where: str | None = None,
         dry_run: bool = False,
-    ) -> "RemoveReport":
+    ) -> RemoveReport:
         """Remove documents by id, or by a SQL condition in which metadata keys are columns."""
         from embedstore.ingest.remove import remove
 
@@ -152,7 +152,7 @@ class Store:
         reset_axes: bool = False,
         scheduler: str | None = None,
         **settings: Any,
-    ) -> "RefreshReport":
+    ) -> RefreshReport:
         """Bring a set of vectors up to date. It remembers the settings given.
 
         Only new and stale words are redone, unless the axes are due to be solved again or `full`.
@@ -198,7 +198,7 @@ class Store:
 
         return read_matrix(self.database, values, min_count)
 
-    def vectors(self, name: str | None = None) -> "Vectors":
+    def vectors(self, name: str | None = None) -> Vectors:
         """The set's current vectors, which do not change with the store."""
         return self.cache.vectors(set_name(name))
 
@@ -211,7 +211,7 @@ class Store:
         with self.database.read() as connection:
             return labels(connection, items)
 
-    def infer(self, word: str, *, vectors: str | None = None) -> "Inferred":
+    def infer(self, word: str, *, vectors: str | None = None) -> Inferred:
         """A vector for any word: its own, or else an estimate from its contexts and spelling."""
         from embedstore.refresh.infer import Inferred, infer
 
@@ -226,13 +226,13 @@ class Store:
 
     def neighbors(
         self,
-        word: "Term",
+        word: Term,
         k: int = 10,
         *,
         among: Iterable[object] | None = None,
         where: str | None = None,
         vectors: str | None = None,
-    ) -> "Ranking":
+    ) -> Ranking:
         """The nearest words to a word or vector, perhaps `among` a list or `where` SQL holds."""
         return self.vectors(vectors).neighbors(word, k, self._among(among, where, vectors))
 
@@ -244,21 +244,21 @@ class Store:
         among: Iterable[object] | None = None,
         where: str | None = None,
         vectors: str | None = None,
-    ) -> "Rankings":
+    ) -> Rankings:
         """`neighbors` for each of many words, far faster than a loop."""
         return self.vectors(vectors).neighbors_many(words, k, self._among(among, where, vectors))
 
     def most_similar(
         self,
-        positive: "Term | Iterable[Term]" = (),
-        negative: "Term | Iterable[Term]" = (),
+        positive: Term | Iterable[Term] = (),
+        negative: Term | Iterable[Term] = (),
         k: int = 10,
         *,
         rule: str = "add",
         among: Iterable[object] | None = None,
         where: str | None = None,
         vectors: str | None = None,
-    ) -> "Ranking":
+    ) -> Ranking:
         """Words near `positive` and far from `negative`, by 3CosAdd (`add`) or 3CosMul (`mul`).
 
         In a basket of items, one without a vector is passed over, with a notice.
@@ -270,17 +270,17 @@ class Store:
             positive = known_among(known, positive, self.database.progress)
         return known.most_similar(positive, negative, k, self._among(among, where, vectors), rule)
 
-    def analogy(self, a: "Term", b: "Term", c: "Term", k: int = 10, **options: Any) -> "Ranking":
+    def analogy(self, a: Term, b: Term, c: Term, k: int = 10, **options: Any) -> Ranking:
         """`a` is to `b` as `c` is to the result. Takes the options of `most_similar`."""
         return self.most_similar([b, c], [a], k, **options)
 
-    def similarity(self, a: "Term", b: "Term", *, vectors: str | None = None) -> float:
+    def similarity(self, a: Term, b: Term, *, vectors: str | None = None) -> float:
         """The cosine of two words."""
         return self.vectors(vectors).similarity(a, b)
 
     def embed(
         self, texts: Iterable[Any], weighting: str = "frequency", *, vectors: str | None = None
-    ) -> "Floats":
+    ) -> Floats:
         """One vector per text or token list; zeros for one that has no known word."""
         return self.vectors(vectors).embed(texts, weighting)
 
@@ -293,7 +293,7 @@ class Store:
         where: str | None = None,
         ranking: str = "hybrid",
         vectors: str | None = None,
-    ) -> "Hits":
+    ) -> Hits:
         """The best documents for a text, or those `like` the one with an id. It needs no refresh.
 
         "Quoted phrases" must match. `where` is SQL over metadata, and `ranking` is `hybrid`,
@@ -314,7 +314,7 @@ class Store:
         where: str | None = None,
         ranking: str = "hybrid",
         vectors: str | None = None,
-    ) -> "Searches":
+    ) -> Searches:
         """`search` for each of many texts, far faster than a loop."""
         from embedstore.query.search.hits import Searches
         from embedstore.query.search.run import search
@@ -327,7 +327,7 @@ class Store:
                 listed, search(self.cache, set_name(vectors), listed, k, where, ranking)
             )
 
-    def check(self) -> "CheckReport":
+    def check(self) -> CheckReport:
         """Recount from the documents, and name what differs from the stored counts."""
         from embedstore.maintain.check import check
 
@@ -339,7 +339,7 @@ class Store:
 
         return rebuild(self.database, **settings)
 
-    def compact(self) -> "CompactReport":
+    def compact(self) -> CompactReport:
         """Return unused space, and erase removed texts and the words that only they had."""
         from embedstore.maintain.compact import compact
 
@@ -353,11 +353,11 @@ class Store:
 
     def merge(
         self,
-        others: Sequence["PathLike | Store"],
+        others: Sequence[PathLike | Store],
         duplicates: str | None = None,
         *,
         replace: bool = False,
-    ) -> "AddReport":
+    ) -> AddReport:
         """Add the documents of stores with the same settings. For a shared id the last wins.
 
         Different files with the same path are refused, unless the last is to `replace` the others.
@@ -367,7 +367,7 @@ class Store:
         others = [others] if isinstance(others, str | os.PathLike | Store) else others
         return merge(self.database, [self._other(each) for each in others], duplicates, replace)
 
-    def _other(self, other: "PathLike | Store") -> Database:
+    def _other(self, other: PathLike | Store) -> Database:
         if isinstance(other, Store):
             return other.database
         return Database(other, self.database.wait, self.database.resources, self.database.progress)

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
-from typing import Any, Self, SupportsIndex, TypeVar, overload
+from typing import Any, Self, SupportsIndex, overload
 from uuid import UUID
 
 from embedstore.errors import require
-
-Row = TypeVar("Row")
 
 _ROWS_SHOWN = 50
 _CHARACTERS_SHOWN = 200
@@ -21,7 +19,7 @@ _CHARACTERS_SHOWN = 200
 class Tabular:
     """A result that can be seen as one table."""
 
-    def table(self) -> "Table[Any]":
+    def table(self) -> Table[Any]:
         raise NotImplementedError
 
     def to_arrow(self) -> Any:
@@ -52,7 +50,7 @@ class Tabular:
         )
 
 
-class Table(Tabular, list[Row]):
+class Table[Row](Tabular, list[Row]):
     """A list of rows, with the names of its `columns`. Each row has them as attributes."""
 
     def __init__(self, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -66,7 +64,7 @@ class Table(Tabular, list[Row]):
         return cls(names, rows)
 
     @staticmethod
-    def from_tuples(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table[Any]":
+    def from_tuples(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table[Any]:
         return Table(columns, map(_row_type(tuple(columns))._make, rows))
 
     def table(self) -> Self:
@@ -82,7 +80,7 @@ class Table(Tabular, list[Row]):
     @overload
     def __getitem__(self, index: SupportsIndex) -> Row: ...
     @overload
-    def __getitem__(self, index: slice) -> "Table[Row]": ...
+    def __getitem__(self, index: slice) -> Table[Row]: ...
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
         return Table(self.columns, found) if isinstance(index, slice) else found

@@ -40,7 +40,7 @@ class Labelled:
         labels = self.train_labels[:size]
         if len(set(labels)) < 2:
             return np.full(len(self.test), labels[0])
-        model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=2000))
+        model = make_pipeline(StandardScaler(), LogisticRegression(alpha=100, max_iter=2000))
         return np.asarray(model.fit(self.train[:size], labels).predict(self.test))
 
     def by_class(self, predicted: np.ndarray) -> dict[str, tuple[float, float, float, int]]:

@@ -24,7 +24,7 @@ class Postings:
     counts: NDArray[np.int32]
     lengths: NDArray[np.int32]
 
-    def take(self, chosen: NDArray[Any]) -> "Postings":
+    def take(self, chosen: NDArray[Any]) -> Postings:
         return Postings(self.numbers[chosen], self.counts[chosen], self.lengths[chosen])
 
 

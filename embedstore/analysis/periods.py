@@ -129,6 +129,6 @@ def _number(step: Any, wanted: str) -> float:
     try:
         if 1e-12 <= (size := float(step)) <= 1e18:
             return size
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise UsageError(f"The step must be {wanted} above 0, not {step!r:.40}.")

@@ -15,7 +15,7 @@ from embedstore.storage import documents, metadata
 from embedstore.storage.conditions import Condition
 from embedstore.storage.connection import Connection
 from embedstore.storage.database import Database
-from embedstore.table import Row, Table
+from embedstore.table import Table
 
 By = str | Sequence[str]
 Longs = NDArray[np.signedinteger[Any]]
@@ -49,7 +49,7 @@ class Layout:
     """Each slice's step and group."""
 
 
-class BySlice(Table[Row]):
+class BySlice[Row](Table[Row]):
     """A row for each slice, with their `layout`."""
 
     layout: Layout

@@ -53,7 +53,7 @@ def tag_entities(vectors: Vectors, path: PathLike) -> list[Score]:
         "softmax, vectors": (LogisticRegression(max_iter=300), dense),
         "hidden layer, vectors": (network, dense),
         "hidden layer, trained vectors": (TuningClassifier(table, _HIDDEN, _EPOCHS), ids[windows]),
-        "softmax, one-hot": (LogisticRegression(C=30, max_iter=300), one_hot),
+        "softmax, one-hot": (LogisticRegression(alpha=1 / 30, max_iter=300), one_hot),
         "hidden layer, one-hot": (network, one_hot),
     }
     scores = []

@@ -21,7 +21,7 @@ class TuningClassifier:
     def __init__(self, vectors: Floats, hidden: int, epochs: int) -> None:
         self.vectors, self._hidden, self._epochs = vectors.copy(), hidden, epochs
 
-    def fit(self, windows: NDArray[Any], tags: NDArray[Any]) -> "TuningClassifier":
+    def fit(self, windows: NDArray[Any], tags: NDArray[Any]) -> TuningClassifier:
         rng = np.random.default_rng(0)
         self._tags, wanted = np.unique(tags, return_inverse=True)
         sizes = windows.shape[1] * self.vectors.shape[1], self._hidden, len(self._tags)

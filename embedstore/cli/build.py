@@ -144,7 +144,7 @@ def _load_solver() -> None:
     Thread(target=lambda: [import_module(f"scipy.{part}") for part in ("sparse", "linalg")]).start()
 
 
-def show_added(out: Output, report: "AddReport", dry_run: bool = False) -> None:
+def show_added(out: Output, report: AddReport, dry_run: bool = False) -> None:
     for note in report.notes:
         notice(note)
     for each in report.preview if out.for_people else ():
@@ -171,7 +171,7 @@ def show_added(out: Output, report: "AddReport", dry_run: bool = False) -> None:
     )
 
 
-def describe_refresh(report: "RefreshReport") -> str:
+def describe_refresh(report: RefreshReport) -> str:
     for each in report.notices:
         notice(each)
     if report.outcome == "superseded":

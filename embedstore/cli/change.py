@@ -228,7 +228,7 @@ def axis(
     return out.table(table if documents else labelled(store, table))
 
 
-def _show_word_drift(store: Store, out: Output, steps: "Table[WordInSlice]") -> None:
+def _show_word_drift(store: Store, out: Output, steps: Table[WordInSlice]) -> None:
     if not out.for_people:
         first = ("documents", "tokens", "count", "movement", "neighbors")
         names = (*first, *(name for name in steps.columns[1:] if name not in (*first, "vector")))
@@ -264,7 +264,7 @@ def _show_word_drift(store: Store, out: Output, steps: "Table[WordInSlice]") -> 
     return None
 
 
-def _quoted(passage: "Passage") -> str:
+def _quoted(passage: Passage) -> str:
     name = passage.id if len(passage.id) <= 48 else f"…{passage.id[-47:]}"
     return f"[{name}] {passage.text}"
 

@@ -37,11 +37,11 @@ class Counts:
     symmetric: bool
     """If so, `pairs` has only the half with word_id >= context_id."""
 
-    def __neg__(self) -> "Counts":
+    def __neg__(self) -> Counts:
         pairs = self.pairs.set_column(2, "weight", pc.negate(self.pairs["weight"]))
         return replace(self, unigrams=-self.unigrams, documents=-self.documents, pairs=pairs)
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         words, (ours, theirs) = unite([self.words, other.words])
         sums = np.zeros((2, len(words)), np.int64)
         sums[:, ours] = self.unigrams, self.documents

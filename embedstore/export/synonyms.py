@@ -79,7 +79,7 @@ def ruled_synonyms(
     min_similarity: float | None = None,
     reject: Iterable[str] = (),
     **options: Any,
-) -> "Table[Synonym]":
+) -> Table[Synonym]:
     """`synonyms`, less those that the options of an export rule out."""
     from embedstore.analysis.synonyms.listing import Synonym, synonyms
 
@@ -99,7 +99,7 @@ def ruled_synonyms(
 
 
 def exported_pairs(
-    store: Store, vectors: str | None, limit: int | None, reviewed: "Files" = (), **rules: Any
+    store: Store, vectors: str | None, limit: int | None, reviewed: Files = (), **rules: Any
 ) -> list[tuple[str, str]]:
     """Those that a review accepts, or without one those that are safe."""
     from embedstore.analysis.synonyms.review import read_review

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
@@ -10,11 +10,10 @@ from numba.core import caching, cgutils
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
 
-
-def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+def kernel[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """Compile on first use and keep the result on disk.
 
     Kernels release the GIL and are spread over threads by `Resources.map`. numba's own thread
@@ -26,20 +25,22 @@ def kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _R
     return _compiled(function)
 
 
-def summing_kernel(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+def summing_kernel[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """A kernel whose sums may be reordered. Without that, dot products cannot use SIMD."""
     return _compiled(function, fastmath={"reassoc", "contract"})
 
 
-def _compiled(
-    function: Callable[_Parameters, _Result], **options: Any
-) -> Callable[_Parameters, _Result]:
+def _compiled[**Parameters, Result](
+    function: Callable[Parameters, Result], **options: Any
+) -> Callable[Parameters, Result]:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
     with suppress(RuntimeError):  # there is no folder that this account can write
         compiled._cache = _Cache(function)  # where cache=True would put numba's own
-    return cast(Callable[_Parameters, _Result], compiled)
+    return cast(Callable[Parameters, Result], compiled)
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]

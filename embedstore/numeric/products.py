@@ -42,7 +42,7 @@ class SparseRows:
     values: Floats
 
     @classmethod
-    def of(cls, matrix: Any, columns: int | None = None) -> "SparseRows":
+    def of(cls, matrix: Any, columns: int | None = None) -> SparseRows:
         """View a scipy CSR matrix, or its first `columns`, for which it must be sorted."""
         pointers = matrix.indptr.astype(np.int64)
         indices = matrix.indices.astype(np.int32, copy=False)
@@ -54,7 +54,7 @@ class SparseRows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, rows: Any) -> "SparseRows":
+    def __getitem__(self, rows: Any) -> SparseRows:
         return SparseRows(self.starts[rows], self.stops[rows], self.indices, self.values)
 
     def norms(self) -> Floats:

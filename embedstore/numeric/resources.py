@@ -12,7 +12,7 @@ from functools import cache
 from itertools import pairwise
 from math import ceil
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from embedstore.errors import EmbedstoreError, UsageError
 
@@ -32,9 +32,6 @@ _M_MMAP_THRESHOLD = -3
 _DUCKDB_DEFAULT_SHARE = 0.8
 _MOST_HELPERS = 1024
 _owns_process = False
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -97,7 +94,9 @@ class Resources:
                 ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**17)
             ctypes.CDLL(None).malloc_trim(0)
 
-    def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """Call `function` on each item, in threads. It gains only if it releases the GIL."""
         items = list(items)
         if (threads := min(self.threads, len(items))) <= 1:
@@ -128,14 +127,14 @@ class Resources:
             raise failures[min(failures)]
         return results
 
-    def ahead(self, items: Iterable[_Item], is_slow: Callable[[_Item], bool]) -> Iterator[_Item]:
+    def ahead[Item](self, items: Iterable[Item], is_slow: Callable[[Item], bool]) -> Iterator[Item]:
         """Make the items up to the next slow one on another thread, while the caller works."""
         if self.threads == 1:
             yield from items
             return
         source = iter(items)
 
-        def take() -> list[_Item]:
+        def take() -> list[Item]:
             taken = []
             for item in source:
                 taken.append(item)
@@ -235,7 +234,7 @@ def slices(length: int, size: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise([*range(0, length, size), length])]
 
 
-def balanced_slices(costs: "NDArray[Any]", budget: float) -> list[slice]:
+def balanced_slices(costs: NDArray[Any], budget: float) -> list[slice]:
     """Cut items into consecutive slices that cost `budget` each, give or take their last item."""
     groups = (costs.cumsum() - costs) // budget
     cuts = ((groups[1:] != groups[:-1]).nonzero()[0] + 1).tolist()

@@ -6,9 +6,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Generic, TypeVar
-
-_Item = TypeVar("_Item")
+from typing import IO
 
 
 @dataclass(frozen=True)
@@ -16,17 +14,17 @@ class _OnDisk:
     start: int
 
 
-class Spool(Generic[_Item]):
+class Spool[Item]:
     """Its file has no name, so nothing is left of it after a kill. Threads may read it."""
 
     def __init__(self, folder: Path, max_bytes: float) -> None:
         self._folder = folder
         self._room = max_bytes
-        self._items: list[_Item | _OnDisk] = []
+        self._items: list[Item | _OnDisk] = []
         self._file: IO[bytes] | None = None
         self._guard = threading.Lock()
 
-    def append(self, item: _Item, size: int) -> None:
+    def append(self, item: Item, size: int) -> None:
         self._room -= size
         if self._room >= 0:
             self._items.append(item)
@@ -40,7 +38,7 @@ class Spool(Generic[_Item]):
     def __len__(self) -> int:
         return len(self._items)
 
-    def __getitem__(self, index: int) -> _Item:
+    def __getitem__(self, index: int) -> Item:
         item = self._items[index]
         if not isinstance(item, _OnDisk):
             return item
@@ -49,7 +47,7 @@ class Spool(Generic[_Item]):
             self._file.seek(item.start)
             return pickle.load(self._file)  # type: ignore[no-any-return]
 
-    def __iter__(self) -> Iterator[_Item]:
+    def __iter__(self) -> Iterator[Item]:
         return map(self.__getitem__, range(len(self)))
 
     def close(self) -> None:

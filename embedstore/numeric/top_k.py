@@ -56,4 +56,5 @@ def nearest_many(
 
 def cos_mul(toward: Floats, away: Floats) -> Floats:
     """3CosMul (Levy and Goldberg 2014), from cosines with the terms along the first axis."""
-    return ((1 + toward) / 2).prod(axis=0) / (((1 + away) / 2).prod(axis=0) + 1e-6)  # type: ignore[no-any-return]
+    scores = ((1 + toward) / 2).prod(axis=0) / (((1 + away) / 2).prod(axis=0) + 1e-6)
+    return np.asarray(scores, np.float32)

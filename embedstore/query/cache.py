@@ -22,7 +22,7 @@ LOADING = threading.RLock()
 class _Loaded(NamedTuple):
     """A set's vectors, and the state of the store in which they were last found current."""
 
-    vectors: "Vectors"
+    vectors: Vectors
     version: object
     signature: object
     stamp: UUID
@@ -34,7 +34,7 @@ class Cache:
         self._loaded: dict[str, _Loaded] = {}
         self.lexicons: dict[str, Lexicon] = {}
 
-    def settings(self) -> "CountSettings":
+    def settings(self) -> CountSettings:
         """Without opening the store, if some vectors are still current."""
         for loaded in list(self._loaded.values()):
             if loaded.signature == self.database.signature():
@@ -42,14 +42,14 @@ class Cache:
         with self.database.read() as connection:
             return connection.info().settings
 
-    def vectors(self, name: str) -> "Vectors":
+    def vectors(self, name: str) -> Vectors:
         loaded = self._loaded.get(name)
         if loaded and loaded.signature == self.database.signature():
             return loaded.vectors
         with self.database.read() as connection:
             return self.vectors_at(connection, name)
 
-    def vectors_at(self, connection: Connection, name: str) -> "Vectors":
+    def vectors_at(self, connection: Connection, name: str) -> Vectors:
         """Those that agree with what an open connection sees."""
         from embedstore.query.vectors import Vectors, vector_bytes
         from embedstore.storage.vector_tables import read_vectors

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from embedstore.errors import UnknownWordError, UsageError, require
+from embedstore.errors import GENSIM, UnknownWordError, UsageError, require
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.numeric.means import means, word_weights
@@ -247,7 +247,7 @@ class Vectors:
 
     def to_gensim(self) -> Any:
         """A copy as gensim's `KeyedVectors`, with the counts."""
-        models = require("gensim.models", packages="gensim", purpose="to_gensim")
+        models = require("gensim.models", packages=GENSIM, purpose="to_gensim")
         keyed = models.KeyedVectors(self.dim)
         keyed.add_vectors(list(self.words), self.matrix.copy())
         keyed.expandos["count"] = self.counts.copy()

@@ -21,7 +21,7 @@ from embedstore.storage.vector_sets import AxesState, VectorSet, axes_state
 from embedstore.storage.vector_tables import read_vectors
 
 _MOST_GAIN = 1.5
-_latest: dict[UUID, "Axes"] = {}
+_latest: dict[UUID, Axes] = {}
 """The axes last used, by their stamp. Reading them takes as long as the rest of a small refresh."""
 
 
@@ -44,16 +44,16 @@ class Axes:
     """Applied last, to lie near the set's earlier vectors."""
     blend: Blend | None = None
 
-    def for_part_of_corpus(self, totals: NDArray[Any], every_total: NDArray[Any]) -> "Axes":
+    def for_part_of_corpus(self, totals: NDArray[Any], every_total: NDArray[Any]) -> Axes:
         """For measuring usage: against that part's own n(c), and by contexts alone."""
         contexts = Contexts.of(totals, every_total, self.settings.smoothing)
         return replace(self.damped(), contexts=contexts, refits=False, spelling=None)
 
-    def damped(self) -> "Axes":
+    def damped(self) -> Axes:
         """Weak axes are magnified, and a part of a row has more noise on them than the whole."""
         return replace(self, scales=np.minimum(self.scales, _MOST_GAIN * self.scales[:2].max()))
 
-    def without_prior(self) -> "Axes":
+    def without_prior(self) -> Axes:
         """These give the cosines of the corpus alone, turned to lie near the set's vectors."""
         if self.blend is None:
             return self

@@ -42,7 +42,7 @@ class Rows:
     """A scipy `csr_array` of float32. If it has more columns than the axes, it is sorted."""
 
     @classmethod
-    def of(cls, words: pa.Table, cells: Any, settings: CountSettings) -> "Rows":
+    def of(cls, words: pa.Table, cells: Any, settings: CountSettings) -> Rows:
         """`words` has the store's `word`, `count` and `word_total`."""
         totals = arrays.to_numpy(words["word_total"]) / settings.weight_unit
         return cls(words["word"].to_pylist(), arrays.to_numpy(words["count"]), totals, cells)

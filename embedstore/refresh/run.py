@@ -114,7 +114,7 @@ def refresh(
 
 def _prior(
     database: Database, connection: Connection, name: str, settings: RefreshSettings, is_named: bool
-) -> "Prior | None":
+) -> Prior | None:
     if settings.prior is None:
         return None
     from embedstore.refresh.prior.taking import find_prior

@@ -53,7 +53,7 @@ class Spelling:
     mean: Floats
     affixes: Hashes
     affix_vectors: Floats
-    fitted: "_Lexicon | None" = None
+    fitted: _Lexicon | None = None
     """That of the words, if it is at hand."""
 
     def knows_part_of(self, word: str) -> bool:
@@ -61,7 +61,7 @@ class Spelling:
         return bool(affixes.nnz or stems.nnz)
 
     @cached_property
-    def _lexicon(self) -> "_Lexicon":
+    def _lexicon(self) -> _Lexicon:
         return self.fitted or _Lexicon(self.words, self.affixes)
 
     @cached_property

@@ -4,14 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import duckdb
 
 from embedstore.errors import LockedError
 from embedstore.progress import Progress
-
-_Result = TypeVar("_Result")
 
 RETRY_SECONDS = 0.15
 """The longest sleep between attempts to connect. An attempt costs about 15 ms of CPU."""
@@ -56,7 +53,7 @@ class Deadline:
             )
         time.sleep(seconds)
 
-    def retry(self, connect: Callable[[], _Result]) -> _Result:
+    def retry[Result](self, connect: Callable[[], Result]) -> Result:
         """Call `connect` until DuckDB's own lock lets it through."""
         while True:
             try:

@@ -96,7 +96,7 @@ class Key:
     def trimmed(self) -> str:
         return f"nullif(trim({self.text}), '')"
 
-    def settled(self, connection: Connection) -> "Key":
+    def settled(self, connection: Connection) -> Key:
         """Only if its kinds allow for 1.1 beside 1.10 must its values be looked at."""
         decimals = {kind for kind in self.kinds if kind.startswith(("padded", "decimal"))}
         if "padded" not in self.families or len({kind.split()[1] for kind in decimals}) == 1:

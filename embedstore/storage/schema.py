@@ -42,7 +42,7 @@ def format_version(connection: Connection, path: Path) -> int:
     """The store's version. Refuses other databases, and stores newer than this code."""
     try:
         version = connection.value("SELECT format_version FROM _store.info")
-    except (duckdb.CatalogException, duckdb.BinderException):
+    except duckdb.CatalogException, duckdb.BinderException:
         version = None
     if not isinstance(version, int) or version < 1:
         raise StoreError(f"{path} is not a store. Check the path, and the order of the arguments.")

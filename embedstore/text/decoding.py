@@ -102,7 +102,7 @@ def decoded(data: bytes, declared: str | None = None) -> str:
     """A part of a message. One that misstates its encoding must not stop a whole mailbox."""
     try:
         return data.decode(_SUPERSETS.get((declared or "utf-8").lower(), declared or "utf-8"))
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         import chardet
 
         guess = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)

@@ -95,7 +95,20 @@ def _normalized(word: str, settings: CountSettings) -> str:
         return word
     if settings.language in _DOTLESS:
         word = word.replace("I", "ı")
-    return re.sub(*_FINAL_SIGMA, "".join(letter.lower()[0] for letter in word))
+    return re.sub(*_FINAL_SIGMA, "".join(map(_lower, word)))
+
+
+@cache
+def _lower(letter: str) -> str:
+    """DuckDB's Unicode may be older than Python's, so it is asked about recent capitals."""
+    lower = letter.lower()[0]
+    if lower == letter or "Cn" not in map(unicodedata.ucd_3_2_0.category, letter + lower):
+        return lower
+    from embedstore.numeric import arrays
+    from embedstore.storage.scratch import select
+
+    batch = arrays.table(letter=arrays.strings([letter]))
+    return str(select("SELECT lower(letter) FROM batch", batch)[0][0])
 
 
 def _replace(text: str, rules: Iterable[Rule]) -> str:

@@ -39,7 +39,7 @@ class Tokenizer:
         """Spell words as the corpus does, so that `Paris` finds `paris`."""
         return spelling.normalize(words, self.settings)
 
-    def for_lists(self) -> "Tokenizer":
+    def for_lists(self) -> Tokenizer:
         """The one that reads stop words and phrases themselves."""
         keep_case = self.settings.keep_case and not self.settings.lists_ignore_case
         plain = replace(

@@ -38,7 +38,7 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, documents: slice) -> "Tokens":
+    def __getitem__(self, documents: slice) -> Tokens:
         offsets = self.offsets[documents.start : documents.stop + 1]
         return Tokens(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
@@ -46,7 +46,7 @@ class Tokens:
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
 
-    def take(self, documents: NDArray[Any]) -> "Tokens":
+    def take(self, documents: NDArray[Any]) -> Tokens:
         """The documents at these positions, in this order."""
         chosen = arrays.lists(self.offsets, arrays.to_arrow(self.ids)).take(
             arrays.to_arrow(documents)
@@ -54,12 +54,12 @@ class Tokens:
         ids, offsets = arrays.flattened(chosen)
         return Tokens(self.words, arrays.to_numpy(ids), offsets)
 
-    def where(self, keep: NDArray[np.bool_]) -> "Tokens":
+    def where(self, keep: NDArray[np.bool_]) -> Tokens:
         """Keep the tokens that are marked, and close the gaps."""
         dropped_before = np.searchsorted(np.flatnonzero(~keep), self.offsets)
         return Tokens(self.words, self.ids[keep], self.offsets - dropped_before)
 
-    def without(self, unwanted: NDArray[np.bool_]) -> "Tokens":
+    def without(self, unwanted: NDArray[np.bool_]) -> Tokens:
         """Drop every occurrence of the words that are marked."""
         return self.where(~unwanted[self.ids]) if unwanted.any() else self
 

@@ -43,7 +43,7 @@ def kind_of(document: object) -> Literal["text", "record", "tokens"]:
 def token_lists(documents: Sequence[list[Any]]) -> pa.Array:
     try:
         return pa.array(documents, pa.large_list(pa.large_string()))
-    except (pa.ArrowException, UnicodeError):  # numbers, say
+    except pa.ArrowException, UnicodeError:  # numbers, say
         offsets = arrays.offsets_of(np.fromiter(map(len, documents), np.int64))
         tokens = (_token(token) for each in documents for token in each)
         return arrays.lists(offsets, arrays.strings(tokens))

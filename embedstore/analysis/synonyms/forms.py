@@ -63,7 +63,7 @@ def find_forms(vocabulary: Vocabulary) -> Forms:
     a, b = a[a < b], b[a < b]
     is_close = vocabulary.cosines(a, b) >= _LEAST_COSINE
     a, b = a[is_close], b[is_close]
-    differences = list(map(_endings, vocabulary.spell(a), vocabulary.spell(b)))
+    differences = list(map(_endings, vocabulary.spell(a), vocabulary.spell(b), strict=True))
     # Rare words would bring in the endings that slips of the fingers leave.
     usual = list(compress(differences, vocabulary.counts[b] >= _LEAST_COUNT))
     least = max(_LEAST_PAIRS, _LEAST_SHARE * len(usual))

@@ -42,7 +42,9 @@ def likeliest(
     a, b = a[order], b[order]
     is_best = np.arange(len(b)) - np.searchsorted(b, b) < _BEST
     a, b = a[is_best], b[is_best]
-    is_form = np.array(list(map(forms.has_endings, vocabulary.spell(a), vocabulary.spell(b))), bool)
+    is_form = np.array(
+        list(map(forms.has_endings, vocabulary.spell(a), vocabulary.spell(b), strict=True)), bool
+    )
     is_form |= forms.families[a] == forms.families[b]
     return a[~is_form], b[~is_form]
 

@@ -91,7 +91,7 @@ def _changed(
 def _joined(text: str) -> str:
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
     if not is_styled(value):
         return text

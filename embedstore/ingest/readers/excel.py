@@ -31,7 +31,7 @@ def read_excel(
         raise InputError(f"{source.name}: a number is too large for its time format.") from error
 
 
-def _sheet(data: bytes, name: str, wanted: str | None) -> "CalamineSheet | None":
+def _sheet(data: bytes, name: str, wanted: str | None) -> CalamineSheet | None:
     """The sheet that is wanted, or else the only visible one with cells. None if it is empty."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 

@@ -71,7 +71,7 @@ def _table_stream(documents: Any) -> Iterable[pa.RecordBatch] | None:
 def _pandas_column(column: Any) -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # mixed types
+    except pa.ArrowException, OverflowError:  # mixed types
         return pa.array(column.map(str, na_action="ignore"), from_pandas=True)
 
 

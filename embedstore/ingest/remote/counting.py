@@ -33,7 +33,7 @@ def count_on_workers(
     wanted: NDArray[np.bool_],
     settings: CountSettings,
     resources: Resources,
-) -> Iterator["Spread"]:
+) -> Iterator[Spread]:
     alone, parts = replace(resources, threads=1), _parts(cluster, staged, wanted)
     cluster.slots()  # a worker that has joined must be checked before it gets a task
     while some := list(islice(parts, _HELD_PARTS if staged.held else _SENT_PARTS)):

@@ -44,7 +44,7 @@ class Piece:
     keys: list[Keys] = field(default_factory=list)
     are_baskets: bool = False
     is_last: bool = False
-    following: Iterator["Piece"] | None = None
+    following: Iterator[Piece] | None = None
     """The open reader, which the next task takes over if it runs in the same process."""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def read_on_workers(
         absolute = [[path.absolute() for path in paths] for paths in groups]
         streams = [_Stream(each, _stamp(each, store), options, store) for each in absolute]
         pieces = _read_side_by_side(cluster, streams)
-    except (InputError, OSError):
+    except InputError, OSError:
         return None
     return (
         part

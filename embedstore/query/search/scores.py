@@ -42,6 +42,6 @@ def finished(scores: Floats, is_verbatim: NDArray[np.bool_], bm25: Floats) -> Fl
     Documents that have the whole query word for word share a bonus, which puts an only one first.
     The tail stays in its order, so that asking for more hits does not change the first ones.
     """
-    scores = scores / scores.max() + is_verbatim / max(is_verbatim.sum(), 1)
+    scores = scores / scores.max() + is_verbatim / max(int(is_verbatim.sum()), 1)
     tail = bm25[len(scores) :] * (0.999 * scores.min() / bm25[len(scores) - 1])
-    return np.concatenate([scores, tail]) / scores.max()  # type: ignore[no-any-return]
+    return np.concatenate([scores, tail]) / scores.max()

@@ -28,7 +28,7 @@ class Spellings:
         self.letters = np.frombuffer(arrays.joined(words).encode("utf-32-le"), np.uint32)
         self._keys = _start_keys(self.letters, self.offsets, FORM_START)
 
-    def alike(self, others: "Spellings") -> tuple[Longs, Longs, NDArray[np.bool_]]:
+    def alike(self, others: Spellings) -> tuple[Longs, Longs, NDArray[np.bool_]]:
         """Pairs of one of the others and one of ours that are forms of a word, or the same."""
         order, starts = self._buckets
         found = _forms(

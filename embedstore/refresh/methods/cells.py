@@ -26,7 +26,7 @@ class Contexts:
     """The sum of n(c) to the power `smoothing`, over all words."""
 
     @classmethod
-    def of(cls, totals: NDArray[Any], every_total: NDArray[Any], smoothing: float) -> "Contexts":
+    def of(cls, totals: NDArray[Any], every_total: NDArray[Any], smoothing: float) -> Contexts:
         positive = np.sort(every_total[every_total > 0])  # a sum must not depend on words' ids
         return cls(totals, float(positive.sum()), float((positive**smoothing).sum()))
 

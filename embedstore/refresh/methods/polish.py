@@ -66,7 +66,7 @@ def _polish(basis: Floats, singular_values: Any, rows: Rows, corpus: Corpus) -> 
             with_values(cells, pairs.weights).T.tocsr().data,
         )
     totals = np.sqrt([rows.totals, corpus.contexts.totals], dtype=np.float32)
-    pulls = totals / totals.mean(axis=1, keepdims=True)
+    pulls = np.asarray(totals / totals.mean(axis=1, keepdims=True), np.float32)
     own = SparseRows.of(cells, len(basis)).times(basis, resources) / roots
     leading = np.zeros_like(own)
     leading[: len(basis)] = own[: len(basis)] / roots**2

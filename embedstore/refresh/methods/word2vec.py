@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from embedstore.errors import require
+from embedstore.errors import GENSIM, require
 from embedstore.numeric.arrays import Floats
 from embedstore.refresh.corpus import Corpus
 from embedstore.settings import RefreshSettings
@@ -34,7 +34,7 @@ class _Sentences:
 
 def fit(corpus: Corpus, settings: RefreshSettings) -> tuple[Floats, list[float]]:
     """Runs differ from one another unless there is one thread."""
-    models = require("gensim.models", packages="gensim", purpose=f"The method {settings.method}")
+    models = require("gensim.models", packages=GENSIM, purpose=f"The method {settings.method}")
     with corpus.progress.task("Training"):
         model = models.Word2Vec(
             _Sentences(corpus),

@@ -50,7 +50,9 @@ def fit_blend(
     """The blend, and these words' blended vectors. A row of zeros stands for a missing vector."""
     own, is_known = unit_rows(own), np.asarray(pretrained.any(axis=1))
     own_mean = own.mean(axis=0)
-    prior_mean = unit_rows(pretrained).sum(axis=0) / np.float32(max(is_known.sum(), 1))
+    prior_mean = np.asarray(
+        unit_rows(pretrained).sum(axis=0) / max(int(is_known.sum()), 1), np.float32
+    )
     centred = _centred(pretrained, prior_mean)
     variances, directions = np.linalg.eigh(inner(centred, centred, resources))
     variances += _WHITENING_FLOOR * variances.mean() + 1e-6
@@ -58,7 +60,7 @@ def fit_blend(
     theirs = unit_rows(combine(centred, whitening, resources))
     inputs = (own - own_mean) * is_known[:, None]
     gram = inner(inputs, inputs, resources) + _RIDGE * np.eye(own.shape[1], dtype=np.float32)
-    guess = np.linalg.solve(gram, inner(inputs, theirs, resources))
+    guess = np.asarray(np.linalg.solve(gram, inner(inputs, theirs, resources)), np.float32)
     pairs = _side_by_side(own, theirs, weights, own_mean, guess)
     _, directions = np.linalg.eigh(inner(pairs, pairs, resources))
     reduction = np.ascontiguousarray(directions[:, ::-1][:, : own.shape[1]])
