@@ -8,7 +8,7 @@ from xopen import xopen
 
 from benchmarks.cluster import local_cluster
 from benchmarks.measure import embedstore, main, records, show
-from benchmarks.synthetic import billion_tokens
+from benchmarks.synthetic import synthetic
 from embedstore import Store
 
 LIMIT = ("--memory-limit", "4GB")
@@ -24,7 +24,7 @@ def all_words(bench):
 def sizes(bench):
     """It leaves the largest store for the next part."""
     usual = None
-    for source in (bench.wiki_17m, _wiki_50m(bench), billion_tokens(bench)):
+    for source in (bench.wiki_17m, _wiki_50m(bench), synthetic(bench, 21)):
         add = embedstore("add", path := bench.fresh("largest"), source, *LIMIT)
         show(source.name, "add", add)
         refresh = embedstore("refresh", path, *LIMIT)
@@ -54,14 +54,13 @@ def afterwards(bench):
 def dask(bench):
     with local_cluster(bench.work) as address:
         embedstore("add", bench.fresh(), bench.wiki_17m, "--scheduler", address)  # they load
-        for source in (bench.wiki_17m, _wiki_50m(bench)):
-            for _ in range(2):
-                local = embedstore("add", bench.fresh(), source)
-                remote = embedstore("add", bench.fresh(), source, "--scheduler", address)
-                show(source.name, local, "and on two workers", remote, remote.cpu / local.cpu)
-        path = bench.work / "scratch.duckdb"
-        local = embedstore("refresh", path, "--vectors", "local")
-        show("refresh", local, "and", embedstore("refresh", path, "--scheduler", address))
+        for source in (bench.wiki_17m, _wiki_50m(bench), synthetic(bench, 4)):
+            local = embedstore("add", bench.fresh(), source)
+            remote = embedstore("add", bench.fresh(), source, "--scheduler", address)
+            show(source.name, local, "and on two workers", remote, remote.cpu / local.cpu)
+        path = bench.copy(large=True).path
+        local = embedstore("refresh", path, "--full")
+        show("refresh", local, "and", embedstore("refresh", path, "--full", "--scheduler", address))
 
 
 def first_run(bench):

@@ -1,4 +1,4 @@
-"""A billion tokens: wiki-50m, and then altered copies of it.
+"""Large corpora: wiki-50m, and then altered copies of it.
 
 Plain copies would bring no new word and no new pair. So in each copy a quarter of the words trade
 places with one about as frequent, and a third of the rare ones get a spelling of the copy's own.
@@ -15,13 +15,12 @@ from xopen import xopen
 from benchmarks.measure import records
 from embedstore.numeric import arrays
 
-COPIES = 21
 _FIXED, _COMMON = 200, 30_000
 """So many of the most frequent words never trade places, and so many are never spelled anew."""
 
 
-def billion_tokens(bench):
-    path = bench.work / "synthetic.jsonl.gz"
+def synthetic(bench, copies):
+    path = bench.work / f"synthetic-{copies}.jsonl.gz"
     if path.exists():
         return path
     lines = [
@@ -34,7 +33,7 @@ def billion_tokens(bench):
     order = np.argsort(-np.bincount(encoded.indices), kind="stable")
     words = order[np.array(pc.utf8_is_alpha(encoded.dictionary))[order]]
     with xopen(unfinished := path.with_name("unfinished.gz"), "wb", compresslevel=1) as file:
-        for copy in range(COPIES):
+        for copy in range(copies):
             spellings = _altered(encoded.dictionary, words, copy) if copy else encoded.dictionary
             split = arrays.lists(offsets, spellings.take(encoded.indices))
             file.write(arrays.joined(pc.binary_join(split, arrays.string(" "))).encode())
