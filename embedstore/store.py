@@ -3,6 +3,9 @@
 Methods import what they need when called, so that a cold query loads neither numpy nor numba.
 """
 
+# Without it, inspect.signature would fail on the names that are imported only for type checking.
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path

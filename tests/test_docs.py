@@ -1,5 +1,6 @@
 """The manual's examples run, and its references match the code."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -158,3 +159,9 @@ def test_the_mounted_app(addresses):
     client, path = TestClient(names["site"]), "/words/api/document?id=1941-Roosevelt-1"
     assert client.get(path).status_code == 401
     assert client.get(path, headers={"x-staff": "1"}).json()["metadata"]["year"] == 1941
+
+
+def test_public_signatures_can_be_inspected():
+    methods = dict(inspect.getmembers(Store, inspect.isfunction))
+    signatures = {name: inspect.signature(method) for name, method in methods.items()}
+    assert "where" in signatures["search"].parameters

@@ -2,13 +2,14 @@
 
 import random
 import re
+import sys
 from collections import Counter
 from itertools import pairwise
 from math import log
 from pathlib import Path
 
 import pytest
-from support import assert_counts, zipf_corpus
+from support import assert_counts, call, zipf_corpus
 
 import embedstore
 from embedstore import Store
@@ -108,3 +109,25 @@ def test_a_removal_too_scattered_to_delete_rewrites_the_postings(monkeypatch):
     store.remove(["3", "10", "late"])
     assert store.check().ok
     assert {hit.id for hit in store.search("other3")} == {str(n) for n in range(17, 60, 7)}
+
+
+def test_what_is_too_long_is_refused_before_it_is_counted(monkeypatch):
+    store = with_room(Store.create("s.duckdb"), 100_000)
+    with pytest.raises(EmbedstoreError, match=r"row 2: this document needs .* split it"):
+        store.add(["short", "word " * 3000])
+    with pytest.raises(EmbedstoreError, match="Saving such long documents needs"):
+        store.add([f"{n} " + "word " * 100 for n in range(200)])
+    monkeypatch.setattr(groups, "_BYTES_PER_EVENT", 10**8)
+    Path("a.csv").write_text("user,item\na,x\na,y\na,z\nb,x\n")
+    with pytest.raises(EmbedstoreError, match=r"A group of 3 events needs about 1\.6 GB"):
+        store.add_files(["a.csv"], text="item", group="user")
+    assert store.status().documents == 0
+
+
+def test_long_documents_are_saved_and_copied_beyond_the_databases_share():
+    text = "x" * 200 + " "
+    with Path("a.txt").open("w") as file:
+        file.writelines(f"{n} {text * 700}\n" for n in range(2000))
+    for command in ("add s.duckdb a.txt", "compact s.duckdb"):
+        call(sys.executable, "-m", "embedstore", *command.split(), "--memory-limit", "1.4GB")
+    assert Store("s.duckdb").sql("SELECT sum(length(text)) // 2000 FROM documents")[0][0] > 140_000

@@ -18,7 +18,7 @@ from embedstore.storage.database import Database
 from embedstore.table import Table
 
 By = str | Sequence[str]
-Longs = NDArray[np.signedinteger[Any]]
+Integers = NDArray[np.signedinteger[Any]]
 
 _BYTES_PER_DOCUMENT = 120
 _MOST_SLICES = 600
@@ -67,13 +67,13 @@ class Slicing:
 
     slices: list[Slice]
     layout: Layout
-    slice_of: Longs
+    slice_of: Integers
     """-1 for a document that is in none."""
-    record_of: Longs
+    record_of: Integers
     stratum_of: NDArray[Any]
     record_tokens: NDArray[Any]
 
-    def slices_of(self, numbers: NDArray[Any]) -> Longs:
+    def slices_of(self, numbers: NDArray[Any]) -> Integers:
         return np.asarray(self.slice_of[np.minimum(numbers, len(self.slice_of) - 1)])
 
     def sums(self, numbers: NDArray[Any], values: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -143,7 +143,7 @@ def read_slicing(
     return _slicing(labels, layout, numbers, tokens, strata, _records(numbers, pieces), slice_of)
 
 
-def _records(numbers: NDArray[Any], pieces: NDArray[np.uint64]) -> Longs:
+def _records(numbers: NDArray[Any], pieces: NDArray[np.uint64]) -> Integers:
     """`pieces` has the same hash for the documents of a record, and 0 for whole records."""
     records, split = numbers.copy(), np.flatnonzero(pieces)
     distinct, which = np.unique(pieces[split], return_inverse=True)
@@ -159,8 +159,8 @@ def _slicing(
     numbers: NDArray[Any],
     tokens: NDArray[Any],
     strata: NDArray[Any],
-    records: Longs,
-    slice_of: Longs,
+    records: Integers,
+    slice_of: Integers,
 ) -> Slicing:
     size = int(numbers.max()) + 2  # the last stands for all higher numbers
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from embedstore.analysis.occurrences import Occurrences, Postings, read_occurrences, read_postings
-from embedstore.analysis.slices import Longs, Slicing
+from embedstore.analysis.slices import Integers, Slicing
 from embedstore.numeric import arrays
 from embedstore.numeric.arrays import Floats
 from embedstore.refresh.axes import Axes, axes_of
@@ -29,7 +29,7 @@ _RECORDS, _LEAST_RECORDS, _OCCURRENCES = 6000, 100, 120_000
 
 @dataclass(frozen=True)
 class Uses:
-    counts: Longs
+    counts: Integers
     """The word's count in each slice."""
     usable: NDArray[np.float64]
     """The same, but less if the axes lack most of its contexts there, as on a new subject."""
@@ -41,10 +41,10 @@ class Uses:
     """Theirs, with the columns of the axes."""
     contexts: list[str]
     """The words of those columns."""
-    owners: Longs
+    owners: Integers
     """Each one's place among the `records`."""
-    records: Longs
-    slices: Longs
+    records: Integers
+    slices: Integers
     is_even: NDArray[np.bool_]
     """Whether it is in the sample that takes the same share of every slice."""
     sizes: Floats
@@ -103,7 +103,7 @@ def with_columns(cells: Any, column_ids: NDArray[np.int32]) -> Any:
     return cells @ sparse.csr_array(picks, shape=(cells.shape[1], len(column_ids)))
 
 
-def _sampled(slicing: Slicing, records: Longs) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _sampled(slicing: Slicing, records: Integers) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """A sample that has enough of each slice, and one that takes them in proportion."""
     most = max(_RECORDS // len(slicing.slices), _LEAST_RECORDS)
     slices, is_sampled = slicing.slice_of[records], np.zeros(len(records), bool)
@@ -145,7 +145,7 @@ def _vectors(
 
 
 def _rate_errors(
-    slicing: Slicing, records: Longs, record_counts: NDArray[Any], totals: NDArray[Any]
+    slicing: Slicing, records: Integers, record_counts: NDArray[Any], totals: NDArray[Any]
 ) -> NDArray[np.float64]:
     """The sum of (count - rate * tokens)² is multiplied out, as most records lack the word."""
     tokens = np.array([max(each.tokens, 1) for each in slicing.slices])

@@ -36,6 +36,9 @@ _MEMORY_SHARE = 0.04
 _CHUNK_SHARE = 0.02
 """Counting takes many times a chunk's bytes, but each further chunk repeats most pairs."""
 _MAX_CHUNK_BYTES = 2**30
+_TIMES_TO_COUNT, _TIMES_TO_COMMIT = 11, 2
+"""The memory that a document takes, as multiples of its text."""
+_COMMITTED_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,7 @@ class Staged:
         self.has_events = False
         self.held: list[tuple[slice, object]] = []
         """The positions and the future of each `Held`."""
+        self._resources, self._last_sizes = resources, np.zeros(0, np.int64)
         self._contents: Spool[pa.Table] = Spool(folder, resources.spare * _MEMORY_SHARE)
         self._keys: Spool[pa.Table] = Spool(folder, resources.spare * _MEMORY_SHARE)
         self._chunk_bytes = min(resources.spare * _CHUNK_SHARE, _MAX_CHUNK_BYTES)
@@ -134,6 +138,7 @@ class Staged:
         self.held.append((slice(start, self.rows), held.future))
 
     def _add_keys(self, keys: Keys) -> None:
+        self._require_memory(keys.table)
         size = len(keys.table)
         table = arrays.with_columns(keys.table, position=np.arange(self.rows, self.rows + size))
         self._keys.append(table, table.nbytes)
@@ -142,6 +147,17 @@ class Staged:
         self.lists += keys.lists
         self.sentences += keys.sentences
         self.has_events |= table["events"].null_count < size
+
+    def _require_memory(self, keys: pa.Table) -> None:
+        """Refuse documents that are too long for the limit now, and not after all the work."""
+        sizes = arrays.to_numpy(keys["bytes"])
+        task = f"{place(keys, sizes.argmax())}: this document"
+        self._resources.require(sizes.max() * _TIMES_TO_COUNT, task, "split it")
+        sizes = np.concatenate([self._last_sizes, sizes])
+        ends, self._last_sizes = arrays.offsets_of(sizes), sizes[-_COMMITTED_AT_ONCE:]
+        run = len(self._last_sizes)
+        held = (ends[run:] - ends[:-run]).max() * _TIMES_TO_COMMIT
+        self._resources.require(held, "Saving such long documents", "use --split paragraph")
 
     def load_keys(self, connection: Connection) -> str:
         """A temporary table of every column but the text."""

@@ -74,6 +74,18 @@ class Resources:
         if not self.fits(size):
             raise too_much(task, _limit_for(size), self, advice)
 
+    def require_in_database(self, size: float, task: str, advice: str = "") -> None:
+        """The same for what DuckDB must hold at once."""
+        if size > self.for_database:
+            raise too_much(task, PROGRAM_BYTES + size / _DATABASE_SHARE, self, advice)
+
+    def unused(self) -> int:
+        """What the process may still take, less a margin."""
+        import psutil
+
+        self.give_back()
+        return int(self.memory * 0.9 - psutil.Process().memory_info().rss)
+
     def give_back(self) -> None:
         """Near the limit, make the allocators return freed memory.
 

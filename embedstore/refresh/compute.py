@@ -113,6 +113,8 @@ def read_for_solve(
     anchors = _anchors(connection, old, settings)
     take_prior = read_prior(connection, prior, words)
     if not settings.is_incremental:
+        if scheduler:
+            database.progress.notice("This method keeps no axes, so it does not use the cluster.")
         corpus = read_corpus(database, connection, words, settings.method in NEED_DOCUMENTS)
         return lambda: _fit_whole(database, stack, corpus, words, settings, anchors, take_prior())
     ids = arrays.to_numpy(words["word_id"])[: settings.basis_words]

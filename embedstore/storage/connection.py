@@ -67,6 +67,11 @@ class Connection:
         memory = resources.for_database
         self.raw.execute(f"SET threads = {resources.threads}; SET memory_limit = '{memory}B'")
 
+    def take_unused(self, resources: Resources) -> None:
+        """For a last step without arrays. To commit or copy, DuckDB holds 2,048 whole rows."""
+        if (memory := resources.unused()) > resources.for_database:
+            self.raw.execute(f"SET memory_limit = '{memory}B'")
+
     def execute(self, sql: str, values: Any = None) -> duckdb.DuckDBPyConnection:
         return self.raw.execute(sql, values)
 
@@ -157,9 +162,15 @@ def translated_errors() -> Iterator[None]:
             raise KeyboardInterrupt from error
         raise
     except duckdb.OutOfMemoryException as error:
-        cause = str(error).splitlines()[0]
-        raise EmbedstoreError(f"{cause}\nRaise --memory-limit, or lower --threads.") from error
+        raise EmbedstoreError(explained(error)) from error
     except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-        raise StoreError(str(error)) from error
+        raise StoreError(explained(error)) from error
     except duckdb.Error as error:
         raise QueryError(str(error)) from error
+
+
+def explained(error: duckdb.Error) -> str:
+    """DuckDB's advice on running out of memory names its own settings, and not ours."""
+    if isinstance(error, duckdb.OutOfMemoryException) or "SET memory_limit" in str(error):
+        return f"{str(error).splitlines()[0]}\nRaise --memory-limit, or lower --threads."
+    return str(error)

@@ -25,6 +25,7 @@ def copied(database: Database, folder: Path, is_snapshot: bool = False) -> Itera
         copy = identifier(f"{source} copy")
         options = "READ_WRITE, STORAGE_VERSION 'v1.4.0', RECOVERY_MODE no_wal_writes"
         connection.execute(f"ATTACH {literal(str(built))} AS {copy} ({options})")
+        connection.take_unused(database.resources)
         connection.execute(f"COPY FROM DATABASE {identifier(source)} TO {copy}")
         connection.execute(f"UPDATE {copy}._store.info SET is_snapshot = {is_snapshot}")
         connection.execute(f"CHECKPOINT {copy}; DETACH {copy}")

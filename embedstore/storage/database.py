@@ -16,7 +16,7 @@ from embedstore.numeric.resources import Resources
 from embedstore.progress import Progress
 from embedstore.settings import CountSettings
 from embedstore.storage import instances, schema
-from embedstore.storage.connection import Connection, translated_errors
+from embedstore.storage.connection import Connection, explained, translated_errors
 from embedstore.storage.instances import Files
 from embedstore.storage.locks import RETRY_SECONDS, Deadline, is_conflict, writer_lock
 from embedstore.storage.queue import Turn
@@ -116,6 +116,7 @@ class Database:
             schema.migrate(connection)
             yield connection
             connection.execute("UPDATE _store.info SET stamp = ?, is_snapshot = false", [stamp])
+            connection.take_unused(self.resources)
             try:
                 connection.execute("COMMIT")
             except duckdb.Error as error:
@@ -124,7 +125,7 @@ class Database:
             # The commit can hold although the checkpoint that follows it fails.
             with self.read() as connection:
                 if connection.info().stamp != stamp:
-                    raise StoreError(f"{self.name} is unchanged. {failure}") from failure
+                    raise StoreError(f"{self.name} is unchanged. {explained(failure)}") from failure
             self.progress.notice(f"The change is saved, but tidying the file failed. {failure}")
         self._accepted = self.signature()
 
@@ -138,6 +139,7 @@ class Database:
                 connection.execute("BEGIN")
                 schema.create_schema(connection, settings, macros)
                 yield connection
+                connection.take_unused(self.resources)
                 connection.execute("COMMIT; CHECKPOINT")
             with writer_lock(self.path, self.deadline().pause):
                 self._refuse_existing()

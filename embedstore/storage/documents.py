@@ -18,6 +18,8 @@ from embedstore.storage.vector_sets import document_tables
 _LARGE, _RECENT = _TABLES = ("_store.documents", "_store.recent_documents")
 _MAX_RECENT_TOKENS = 2**18
 """Every small add rewrites the recent table, and every fold the large one's last row group."""
+_MAX_RECENT_BYTES = 2**22
+"""For texts that have few tokens, as they are mostly encoded data."""
 _TOKENS_PER_ROW = 16
 """What a row weighs besides its tokens, so that many empty ones also count as much."""
 
@@ -154,7 +156,7 @@ def insert(connection: Connection, rows: pa.Table) -> None:
         f"SELECT coalesce(sum(token_count + {_TOKENS_PER_ROW}), 0) FROM {_RECENT}"
     )
     added = (arrays.to_numpy(rows["token_count"]) + _TOKENS_PER_ROW).sum()
-    is_small = recent + added <= _MAX_RECENT_TOKENS
+    is_small = recent + added <= _MAX_RECENT_TOKENS and rows["text"].nbytes <= _MAX_RECENT_BYTES
     if recent and not is_small:
         fold(connection)
     connection.insert(_RECENT if is_small else _LARGE, rows)

@@ -93,6 +93,11 @@ class Groups:
         others = "".join(f", {column}" for column in self._others.values())
         values = {"is_ordered": bool(options.order), "append": bool(options.append)}
         files = connection.temporary("ingest/readers/file_marks", values, others=others)
+        sizes = "SELECT count(*) AS size FROM events WHERE id IS NOT NULL GROUP BY id"
+        largest = connection.value(f"SELECT coalesce(max(size), 0) FROM ({sizes})")
+        self._resources.require_in_database(
+            largest * _BYTES_PER_EVENT, f"A group of {largest:,} events", "make smaller groups"
+        )
         size = connection.value("SELECT count(*) FROM events") * _BYTES_PER_EVENT
         shares = size // self._resources.for_database + 1
         fragments = {"shared": shared, "order": statement("ingest/readers/event_order")}
