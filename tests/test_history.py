@@ -37,7 +37,16 @@ THRESHOLDS = {
     "counting.tables._WORTH_GROUPING": 40,
     "text.tokenizer._BULK_BYTES": 200,
 }
-LITTLE_MEMORY = Resources(threads=2, memory=PROGRAM_BYTES + 10_000)
+
+
+class Unrefusing(Resources):
+    """So little memory that everything spills, and every add would be refused."""
+
+    def fits(self, size):
+        return True
+
+
+LITTLE_MEMORY = Unrefusing(threads=2, memory=PROGRAM_BYTES + 10_000)
 
 
 @st.composite

@@ -1,5 +1,8 @@
 """Each numerical kernel against an obvious version."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.sparse import random_array, tril
@@ -95,3 +98,23 @@ def test_threads_keep_the_order_and_raise_the_first_failure():
     assert nested == [n * (n - 1) // 2 for n in range(50)]
     with pytest.raises(ValueError, match="first"):
         resources.map(int, ["1", "first", "2", "second"])
+
+
+def test_an_interrupt_as_a_thread_starts_does_not_hang_the_exit():
+    program = """
+import threading
+from embedstore.numeric.resources import Resources
+
+def interrupted(thread):
+    threading.Thread.start = start
+    start(thread)
+    raise KeyboardInterrupt
+
+start, threading.Thread.start = threading.Thread.start, interrupted
+try:
+    Resources(2, 10**9).map(abs, [-1, -2])
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert ran.stdout.strip() == b"stopped"

@@ -5,7 +5,7 @@ import re
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -127,8 +127,9 @@ class Resources:
                 except Exception as error:
                     failures[index] = error
 
-        helpers = [_helpers(os.getpid()).submit(work) for _ in range(threads - 1)]
+        helpers: list[Future[None]] = []
         try:
+            helpers.extend(_start_helper(work) for _ in range(threads - 1))
             work()
         finally:
             left.clear()
@@ -220,6 +221,17 @@ def own_process() -> None:
     """Allow lasting changes to the allocator. For a program of ours, never for a user's."""
     global _owns_process
     _owns_process = True
+
+
+def _start_helper(work: Callable[[], None]) -> Future[None]:
+    pool = _helpers(os.getpid())
+    try:
+        return pool.submit(work)
+    except KeyboardInterrupt:
+        # The pool may have lost track of a thread that it was starting. Exit would wait for that.
+        _helpers.cache_clear()
+        pool.shutdown(wait=False)
+        raise
 
 
 @cache

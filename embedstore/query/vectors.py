@@ -294,7 +294,7 @@ class Vectors:
 
     @cached_property
     def _shortlist(self) -> Shortlist:
-        return Shortlist(self.units, self._resources.threads)
+        return Shortlist(self.units, self._resources)
 
 
 def known_among(vectors: Vectors, terms: list[Any], progress: Progress) -> list[Any]:
