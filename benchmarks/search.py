@@ -52,7 +52,7 @@ def minilm(bench):
     from tokenizers import Tokenizer
 
     session = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"))
-    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json")).compile()
 
     def embed(text):
         ids = tokenizer.encode(text, padding=None, truncation=None).ids
