@@ -96,7 +96,7 @@ def prepared(rows: pa.Table, store_number: int = 0) -> tuple[pa.Table, Keys]:
     )
     content = rows.select(_STORED)
     # A copy, since any one column of a DuckDB result keeps all of them in memory, the text too.
-    keys = rows.drop_columns(["text", "separator"]).take(arrays.to_arrow(np.arange(len(rows))))
+    keys = arrays.copied(rows.drop_columns(["text", "separator"]))
     return content, Keys(keys, content.nbytes, lists, sentences)
 
 

@@ -93,13 +93,14 @@ class Groups:
         others = "".join(f", {column}" for column in self._others.values())
         values = {"is_ordered": bool(options.order), "append": bool(options.append)}
         files = connection.temporary("ingest/readers/file_marks", values, others=others)
-        sizes = "SELECT count(*) AS size FROM events WHERE id IS NOT NULL GROUP BY id"
-        largest = connection.value(f"SELECT coalesce(max(size), 0) FROM ({sizes})")
+        events, largest = connection.execute(
+            "SELECT coalesce(sum(size), 0), coalesce(max(size) FILTER (id IS NOT NULL), 0) "
+            "FROM (SELECT id, count(*) AS size FROM events GROUP BY id)"
+        ).fetchall()[0]
         self._resources.require_in_database(
             largest * _BYTES_PER_EVENT, f"A group of {largest:,} events", "make smaller groups"
         )
-        size = connection.value("SELECT count(*) FROM events") * _BYTES_PER_EVENT
-        shares = size // self._resources.for_database + 1
+        shares = events * _BYTES_PER_EVENT // self._resources.for_database + 1
         fragments = {"shared": shared, "order": statement("ingest/readers/event_order")}
         for share in range(shares):
             chosen = f"hash(coalesce(id, row::VARCHAR)) % {shares} = {share}"
